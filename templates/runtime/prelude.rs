@@ -1,0 +1,14 @@
+//! What handlers are written with.
+
+pub use std::time::Duration;
+
+pub use serde::Deserialize;
+
+pub use super::data::{Data, Json, JsonWriter, Number, Value, text};
+pub use super::definition::{
+    Approval, Effects, Endpoint, Guards, Hints, Prompt, PromptArgument, RateLimit, Resource, Tool,
+};
+pub use super::handler::{Answer, Call, Error, Reply, Result, StartValue};
+pub use super::redact::Kind as Redact;
+pub use super::simple;
+pub use crate::{handler, predicate, row};

@@ -1,0 +1,5 @@
+//! Finding and masking sensitive text.
+
+mod kind;
+
+pub use kind::{Kind, NAMED};

@@ -1,0 +1,1 @@
+//! SQLite data sources.

@@ -1,0 +1,1 @@
+//! The state store: one durable record for each write.

@@ -1,0 +1,1 @@
+//! Runs scenarios against a server binary, through an MCP client.

@@ -1,0 +1,5 @@
+mod data;
+mod guards;
+mod server;
+mod sqlite;
+mod upstream;

@@ -1,0 +1,8 @@
+//! End-to-end tests, in one binary.
+
+mod compiler;
+mod guards;
+mod openapi;
+mod server;
+mod shop;
+mod support;

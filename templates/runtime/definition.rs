@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::data::Misfit;
 use super::handler::{BoxFuture, Call, Reply, Result, System};
 use super::redact;
 use super::settings::Baked;
@@ -26,7 +27,7 @@ pub struct Server {
 /// Runs a route. The arguments are an object that has passed the guards.
 pub struct Handler {
     /// Whether the arguments fit the handler's types, which are narrower than JSON's.
-    pub accepts: fn(&serde_json::Value) -> Result<(), serde_json::Error>,
+    pub accepts: fn(&serde_json::Value) -> Result<(), Misfit>,
     pub run: for<'a> fn(&'a mut Call, &'a serde_json::Value) -> BoxFuture<'a, Result<Reply>>,
 }
 
@@ -173,11 +174,9 @@ pub struct PromptArgument {
 macro_rules! handler {
     ($run:path) => {
         $crate::runtime::definition::Handler {
-            accepts: |arguments| <Args as serde::Deserialize>::deserialize(arguments).map(drop),
+            accepts: |arguments| <Args as Arguments>::read(arguments).map(drop),
             run: |call, arguments| {
-                Box::pin(
-                    async move { $run(call, serde::Deserialize::deserialize(arguments)?).await },
-                )
+                Box::pin(async move { $run(call, Args::read(arguments)?).await })
             },
         }
     };
@@ -187,6 +186,6 @@ macro_rules! handler {
 #[macro_export]
 macro_rules! predicate {
     ($holds:path) => {
-        |call, arguments| $holds(call, serde::Deserialize::deserialize(arguments)?)
+        |call, arguments| $holds(call, Args::read(arguments)?)
     };
 }

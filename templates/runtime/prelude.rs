@@ -2,13 +2,12 @@
 
 pub use std::time::Duration;
 
-pub use serde::Deserialize;
-
-pub use super::data::{Data, Json, JsonWriter, Number, Value, text};
+pub use super::data::{Arguments, Choice, Data, Json, JsonWriter, Number, Value, text};
 pub use super::definition::{
     Approval, Effects, Endpoint, Guards, Hints, Prompt, PromptArgument, RateLimit, Resource, Tool,
 };
 pub use super::handler::{Answer, Call, Error, Reply, Result, StartValue};
+pub use super::log;
 pub use super::redact::Kind as Redact;
 pub use super::simple;
-pub use crate::{handler, predicate, row};
+pub use crate::{arguments, choices, handler, predicate, row};

@@ -1,5 +1,6 @@
 //! The values that routes work with, and how each is written as text and as JSON.
 
+mod arguments;
 mod json;
 mod number;
 mod record;
@@ -7,6 +8,7 @@ mod value;
 
 use std::fmt::{self, Write};
 
+pub use arguments::{Argument, Arguments, Choice, Misfit};
 pub use json::{Json, JsonWriter, write_json_string};
 pub use number::Number;
 pub use record::{Columns, FromValue, Row, WrongType};

@@ -3,8 +3,6 @@
 use std::cmp::Ordering;
 use std::fmt::{self, Write};
 
-use serde::{Deserialize, Deserializer, de};
-
 use super::{Data, Value};
 
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +19,15 @@ impl Number {
     pub fn parse(text: &str) -> Option<Self> {
         let float = || text.parse().ok().filter(|float: &f64| float.is_finite()).map(Self::Float);
         text.parse().ok().map(Self::Int).or_else(float)
+    }
+
+    /// `None` for an integer that is too large, since a float would change its digits.
+    pub fn from_json(number: &serde_json::Number) -> Option<Self> {
+        if number.is_f64() {
+            number.as_f64().map(Self::Float)
+        } else {
+            number.as_i64().map(Self::Int)
+        }
     }
 
     /// The number, if it is whole and in range.
@@ -86,12 +93,6 @@ impl From<i64> for Number {
     }
 }
 
-impl From<&serde_json::Number> for Number {
-    fn from(number: &serde_json::Number) -> Self {
-        number.as_i64().map_or_else(|| Self::Float(number.as_f64().unwrap_or(f64::NAN)), Self::Int)
-    }
-}
-
 impl fmt::Display for Number {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Self::Int(int) = self {
@@ -102,16 +103,6 @@ impl fmt::Display for Number {
             float if (1e-7..1e21).contains(&float.abs()) => write!(formatter, "{float}"),
             float => write!(formatter, "{float:e}"),
         }
-    }
-}
-
-impl<'de> Deserialize<'de> for Number {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let number = serde_json::Number::deserialize(deserializer)?;
-        if number.is_u64() && !number.is_i64() {
-            return Err(de::Error::custom("an integer must fit in 64 bits with a sign"));
-        }
-        Ok(Self::from(&number))
     }
 }
 

@@ -1,7 +1,6 @@
 //! A value whose type could not be known when generating.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Deserialize, Deserializer};
 
 use super::{Data, Json, Number, write_json_string};
 
@@ -85,22 +84,13 @@ impl From<serde_json::Value> for Value {
         match json {
             Parsed::Null => Self::Null,
             Parsed::Bool(flag) => Self::Bool(flag),
-            // Too large for `Number`, and a float would change its digits.
-            Parsed::Number(number) if number.is_u64() && !number.is_i64() => {
-                Self::Json(Json::trusted(number.to_string()))
-            }
-            Parsed::Number(number) => Self::Number(Number::from(&number)),
+            Parsed::Number(number) => Number::from_json(&number)
+                .map_or_else(|| Self::Json(Json::trusted(number.to_string())), Self::Number),
             Parsed::String(text) => Self::Text(text),
             Parsed::Array(items) => Self::List(items.into_iter().map(Self::from).collect()),
             Parsed::Object(map) => {
                 Self::Map(map.into_iter().map(|(key, value)| (key, value.into())).collect())
             }
         }
-    }
-}
-
-impl<'de> Deserialize<'de> for Value {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        serde_json::Value::deserialize(deserializer).map(Self::from)
     }
 }

@@ -1,0 +1,80 @@
+//! What every stage shares: the files, the settings and the diagnostics so far.
+
+use std::cell::RefCell;
+use std::io::ErrorKind;
+use std::path::Path;
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+
+use crate::config::Config;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::source::{File, Sources, Span};
+use crate::yaml::{self, Node};
+
+#[derive(Default)]
+pub struct Context {
+    pub sources: Sources,
+    pub config: Config,
+    /// Warnings count as errors.
+    pub strict: bool,
+    /// A set, because a shared route is checked for each of its callers.
+    diagnostics: RefCell<IndexSet<Diagnostic>>,
+}
+
+impl Context {
+    pub fn report(&self, mut diagnostic: Diagnostic) {
+        diagnostic.is_error |= self.strict;
+        self.diagnostics.borrow_mut().insert(diagnostic);
+    }
+
+    /// Reports the error, if there is one, so that the caller can go on and find the others.
+    pub fn ok<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|diagnostic| self.report(diagnostic)).ok()
+    }
+
+    pub fn check_keys(&self, node: &Node, what: &str, known: &[&str]) {
+        node.check_keys(what, known).into_iter().for_each(|diagnostic| self.report(diagnostic));
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.borrow().iter().any(|diagnostic| diagnostic.is_error)
+    }
+
+    /// In the order of the files and their lines.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut all: Vec<_> = self.diagnostics.borrow().iter().cloned().collect();
+        all.sort_by_key(|diagnostic| (diagnostic.span.is_none(), diagnostic.span));
+        all
+    }
+
+    /// `named_at` is where the path was written, unless on the command line.
+    pub fn read(&self, path: &Path, named_at: Option<Span>) -> Result<Rc<File>> {
+        let (limit, shown) = (self.config.limits.spec_size, path.display());
+        self.sources.load(path, limit).map_err(|error| {
+            let unreadable = Diagnostic::error(
+                Code::UnreadableFile,
+                named_at,
+                format!("cannot read {shown}: {error}"),
+            );
+            match error.kind() {
+                ErrorKind::FileTooLarge => Diagnostic::error(
+                    Code::Limit,
+                    named_at,
+                    format!("{shown} is larger than {limit} bytes"),
+                )
+                .help("raise `cameleer.limits.spec-size`"),
+                ErrorKind::InvalidData => unreadable.help("save it as UTF-8"),
+                _ if named_at.is_some() => {
+                    unreadable.help("a path is relative to the file that it is written in")
+                }
+                _ => unreadable.help("check the path"),
+            }
+        })
+    }
+
+    /// A YAML or JSON file's documents.
+    pub fn parse(&self, file: &File) -> Result<Vec<Node>> {
+        yaml::parse(file, self.config.limits.spec_depth)
+    }
+}

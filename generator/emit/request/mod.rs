@@ -1,0 +1,1 @@
+//! Handlers that make an HTTP request, and the APIs that they reach.

@@ -1,0 +1,176 @@
+//! The typed program that the front ends build and the back end prints. It knows neither Camel nor OpenAPI.
+
+mod code;
+mod expr;
+pub mod request;
+mod types;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+pub use code::*;
+pub use expr::*;
+pub use types::*;
+
+use crate::source::Span;
+
+#[derive(Default)]
+pub struct Program {
+    pub name: String,
+    pub tools: Vec<Tool>,
+    pub resources: Vec<Resource>,
+    pub prompts: Vec<Prompt>,
+    /// Routes that others call. A callee comes before its callers.
+    pub routes: Vec<SharedRoute>,
+    pub databases: Vec<Database>,
+    pub apis: Vec<request::Api>,
+    pub resource_tool: Option<String>,
+    pub discovery: bool,
+    pub redact: Vec<Redaction>,
+    pub settings: Settings,
+}
+
+/// What is baked into the server.
+#[derive(Default)]
+pub struct Settings {
+    pub defaults: Vec<(String, String)>,
+    pub fixed: Vec<(String, String)>,
+}
+
+/// Where something was declared.
+#[derive(Clone)]
+pub struct Origin {
+    pub span: Span,
+    /// The file's name, without its folder.
+    pub file: String,
+    /// Such as "route `track-shipment`" or "`GET /pets/{id}`".
+    pub item: String,
+}
+
+/// What clients are told of a tool, resource or prompt.
+pub struct Listing {
+    pub name: String,
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub tags: Vec<String>,
+    pub origin: Origin,
+}
+
+pub struct Tool {
+    pub listing: Listing,
+    pub arguments: Vec<Argument>,
+    pub input_schema: serde_json::Value,
+    /// The schema to enforce, where clients are shown a plainer one.
+    pub full_schema: Option<serde_json::Value>,
+    pub hints: Hints,
+    pub guards: Guards,
+    pub effects: Effects,
+    pub handler: Handler,
+}
+
+pub enum Handler {
+    Route(Function),
+    Request(request::Request),
+}
+
+/// A field of a handler's `Args`.
+#[derive(Clone)]
+pub struct Argument {
+    /// As clients write it.
+    pub name: String,
+    /// `Optional`, or `Dynamic`, if it may be left out and has no default.
+    pub ty: Type,
+    pub default: Option<Expr>,
+    pub description: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Hints {
+    pub read_only: Option<bool>,
+    pub destructive: Option<bool>,
+    pub idempotent: Option<bool>,
+    pub open_world: Option<bool>,
+}
+
+/// What is `None` or empty here takes the runtime's default.
+#[derive(Default)]
+pub struct Guards {
+    pub approval: Approval,
+    pub approval_endpoint: Option<Function>,
+    pub parked_endpoint: Option<Function>,
+    pub approval_timeout: Option<Duration>,
+    pub remember_for: Option<Duration>,
+    pub redact: Vec<Redaction>,
+    pub authorize: Option<Expr>,
+    pub allowed_roles: Vec<String>,
+    pub timeout: Option<Duration>,
+    pub rate_limit: Option<(u32, Duration)>,
+}
+
+#[derive(Default)]
+pub enum Approval {
+    #[default]
+    Never,
+    Always,
+    When(Expr),
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Redaction {
+    Builtin(crate::shared::redact::Kind),
+    Regex { name: String, pattern: String },
+}
+
+/// What a handler can do, on any of its paths. Each span is the first step that does so.
+#[derive(Clone, Default)]
+pub struct Effects {
+    pub reaches: BTreeSet<System>,
+    /// The database that it changes.
+    pub writes: Option<(String, Span)>,
+    /// Does what no rollback takes back.
+    pub sends: Option<Span>,
+    /// Deletes something or moves money, so that `approval: auto` asks.
+    pub destroys: bool,
+    /// Asks the user a question.
+    pub asks: Option<Span>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum System {
+    Database(String),
+    Api(String),
+}
+
+pub struct Resource {
+    pub listing: Listing,
+    pub uri: String,
+    pub mime_type: String,
+    pub arguments: Vec<Argument>,
+    pub redact: Vec<Redaction>,
+    pub handler: Function,
+}
+
+pub struct Prompt {
+    pub listing: Listing,
+    pub arguments: Vec<Argument>,
+    pub redact: Vec<Redaction>,
+    pub handler: Function,
+}
+
+pub struct SharedRoute {
+    pub name: String,
+    pub description: Option<String>,
+    pub origin: Origin,
+    pub function: Function,
+}
+
+pub struct Database {
+    pub name: String,
+    pub migrations: Vec<Migration>,
+}
+
+#[derive(Clone)]
+pub struct Migration {
+    pub name: String,
+    pub sql: String,
+}

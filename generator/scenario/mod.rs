@@ -1,0 +1,1 @@
+//! Scenario files, and the tests that they become.

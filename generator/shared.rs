@@ -1,0 +1,4 @@
+//! Runtime files whose rules the generator must apply too.
+
+#[path = "../templates/runtime/redact/kind.rs"]
+pub mod redact;

@@ -1,0 +1,96 @@
+//! The input files, and places in them.
+
+mod span;
+
+use std::cell::RefCell;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+pub use span::{FileId, Span, Spanned};
+
+pub struct File {
+    pub id: FileId,
+    /// As the user gave it, for messages.
+    pub path: PathBuf,
+    /// Without a byte order mark, and with `\n` line ends.
+    pub text: String,
+}
+
+impl File {
+    pub fn span(&self, range: std::ops::Range<usize>) -> Span {
+        Span { file: self.id, start: range.start as u32, end: range.end as u32 }
+    }
+
+    /// The name without its folder, which is all of the path that may reach the output.
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Resolves a path that is written in this file.
+    pub fn sibling(&self, relative: &str) -> PathBuf {
+        self.path.parent().unwrap_or(Path::new("")).join(relative)
+    }
+
+    /// Both count from 1, and columns in characters.
+    pub fn line_and_column(&self, offset: u32) -> (usize, usize) {
+        let before = &self.text[..self.text.floor_char_boundary(offset as usize)];
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
+    }
+}
+
+#[derive(Default)]
+pub struct Sources {
+    files: RefCell<Vec<Rc<File>>>,
+}
+
+impl Sources {
+    /// Fails with `FileTooLarge` past `max_bytes`, and `InvalidData` if the text is not UTF-8.
+    pub fn load(&self, path: &Path, max_bytes: u64) -> io::Result<Rc<File>> {
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)?.take(max_bytes + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > max_bytes {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = valid.iter().filter(|byte| **byte == b'\n').count() + 1;
+            io::Error::new(io::ErrorKind::InvalidData, format!("line {line} is not UTF-8"))
+        })?;
+        Ok(self.add(path, &text))
+    }
+
+    pub fn add(&self, path: &Path, text: &str) -> Rc<File> {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let mut files = self.files.borrow_mut();
+        let file = Rc::new(File { id: FileId(files.len() as u32), path: path.to_owned(), text });
+        files.push(Rc::clone(&file));
+        file
+    }
+
+    pub fn file(&self, id: FileId) -> Rc<File> {
+        Rc::clone(&self.files.borrow()[id.0 as usize])
+    }
+
+    /// The first place within `span` that reads `fragment`, else all of `span`. Quoting and folding
+    /// shift the offsets inside a YAML scalar, so its parts are found by their text.
+    pub fn narrow(&self, span: Span, fragment: &str) -> Span {
+        let file = self.file(span.file);
+        let text = file.text.get(span.range()).unwrap_or_default();
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let stands_alone = |at: &usize| {
+            let joins_before = fragment.starts_with(is_word) && text[..*at].ends_with(is_word);
+            let joins_after =
+                fragment.ends_with(is_word) && text[at + fragment.len()..].starts_with(is_word);
+            !joins_before && !joins_after
+        };
+        match text.match_indices(fragment).map(|(at, _)| at).find(stands_alone) {
+            Some(at) if !fragment.is_empty() => {
+                let start = span.start as usize + at;
+                file.span(start..start + fragment.len())
+            }
+            _ => span,
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! YAML and JSON as a tree that knows where each part was written.
+
+mod node;
+mod parse;
+
+pub use node::{Entry, Kind, Map, Node};
+pub use parse::parse;

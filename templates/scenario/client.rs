@@ -103,6 +103,7 @@ impl Client {
         forms: Forms,
     ) -> Result<Self, String> {
         // Once reqwest has TLS compiled in, it needs a provider even for plain HTTP.
+        #[allow(deprecated, reason = "it lacks post-quantum TLS, and this client uses no TLS")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build();
         let mut config = StreamableHttpClientTransportConfig::with_uri(url);

@@ -60,8 +60,8 @@ pub struct Tool {
     pub listing: Listing,
     pub arguments: Vec<Argument>,
     pub input_schema: serde_json::Value,
-    /// The schema to enforce, where clients are shown a plainer one.
-    pub full_schema: Option<serde_json::Value>,
+    /// The schema to enforce, as JSON text, where clients are shown a plainer one.
+    pub full_schema: Option<String>,
     pub hints: Hints,
     pub guards: Guards,
     pub effects: Effects,

@@ -167,6 +167,8 @@ pub struct SharedRoute {
 pub struct Database {
     pub name: String,
     pub migrations: Vec<Migration>,
+    /// The DDL of a database that the server does not own.
+    pub schema: Vec<Migration>,
 }
 
 #[derive(Clone)]

@@ -22,6 +22,9 @@ pub struct WrongType {
 }
 
 pub trait Row: Sized {
+    /// The names of the columns, in the order in which `read` takes them.
+    const LABELS: &[&str];
+
     fn read(columns: &impl Columns) -> Result<Self, WrongType>;
 }
 
@@ -92,6 +95,8 @@ macro_rules! row {
             use $crate::runtime::data::{Columns, Data, Row, Value, WrongType, write_json_string};
 
             impl Row for self::$name {
+                const LABELS: &[&str] = &[$($crate::row!(@label $field $($label)?),)+];
+
                 fn read(columns: &impl Columns) -> Result<Self, WrongType> {
                     let mut indexes = 0..;
                     Ok(Self { $($field: columns.get(indexes.next().unwrap_or_default())?,)+ })

@@ -15,19 +15,24 @@ pub use kind::{Kind, NAMED};
 /// JSON in a string in JSON is read as JSON down to this depth, and below it as text.
 const MAX_NESTING: usize = 4;
 
-/// The values of secret settings, which `Kind::Secret` finds whatever they look like.
+/// The server's own secrets, which every redactor finds whatever they look like.
 static KNOWN_SECRETS: RwLock<Vec<String>> = RwLock::new(Vec::new());
 
 /// What logs, the audit log and approval requests always mask.
 pub static ALWAYS: LazyLock<Redactor> =
     LazyLock::new(|| Redactor::new([Kind::CreditCard, Kind::Secret]));
 
-/// Makes `secret` one of the things that `Kind::Secret` finds.
+/// Keeps `secret` out of logs, the audit log and results.
 pub fn add_secret(secret: &str) {
     let mut known = KNOWN_SECRETS.write().unwrap_or_else(PoisonError::into_inner);
     if !secret.is_empty() && !known.iter().any(|other| other == secret) {
         known.push(secret.to_owned());
     }
+}
+
+/// For a token that has expired, so that the list does not grow for ever.
+pub fn remove_secret(secret: &str) {
+    KNOWN_SECRETS.write().unwrap_or_else(PoisonError::into_inner).retain(|known| known != secret);
 }
 
 /// Replaces what it finds with `[REDACTED:kind]`.
@@ -43,7 +48,8 @@ impl Redactor {
                 distinct.push(kind);
             }
         }
-        Self { finders: distinct.into_iter().map(|kind| (name(kind), Finder::new(kind))).collect() }
+        let asked = distinct.into_iter().map(|kind| (name(kind), Finder::new(kind)));
+        Self { finders: asked.chain([("secret", Finder::KnownSecret)]).collect() }
     }
 
     /// Text that is a JSON object or list stays valid JSON.
@@ -56,13 +62,9 @@ impl Redactor {
         if self.is_clean(json) { json.into() } else { json::redact(self, json, 0) }
     }
 
-    /// The usual case, in one pass: only cards are sought, and no escape can hide one.
+    /// The usual case, without reading the text as JSON.
     fn is_clean(&self, text: &str) -> bool {
-        match self.finders.as_slice() {
-            [] => true,
-            [(_, Finder::Card)] => card::find(text).is_empty() && !text.contains("\\u"),
-            _ => false,
-        }
+        self.finders.iter().all(|(_, finder)| finder.rules_out(text))
     }
 
     fn nested<'a>(&self, text: &'a str, depth: usize) -> Cow<'a, str> {

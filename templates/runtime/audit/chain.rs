@@ -94,9 +94,12 @@ impl Chain {
 
     fn hash(&self, head: &Head, covered: &[u8], keyed: bool) -> String {
         match self.key.as_ref().filter(|_| keyed) {
-            Some((_, mac)) => hex(
-                &mac.clone().chain_update(&head.hash).chain_update(covered).finalize().into_bytes(),
-            ),
+            Some((_, mac)) => hex(&mac
+                .clone()
+                .chain_update(&head.hash)
+                .chain_update(covered)
+                .finalize()
+                .into_bytes()),
             None => hex(&Sha256::new().chain_update(&head.hash).chain_update(covered).finalize()),
         }
     }

@@ -89,5 +89,9 @@ impl Walk<'_> {
 }
 
 fn records(first: u64, last: u64) -> String {
-    if first == last { format!("record {first} is") } else { format!("records {first} to {last} are") }
+    if first == last {
+        format!("record {first} is")
+    } else {
+        format!("records {first} to {last} are")
+    }
 }

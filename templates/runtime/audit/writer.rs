@@ -36,7 +36,14 @@ impl Log {
         turn.lock()?;
         let end = End::find(&folder, &chain, stored.clone())?;
         turn.unlock()?;
-        Ok(Self { folder, chain, file_limit, turn, end: Mutex::new(end), synced: Mutex::new(stored) })
+        Ok(Self {
+            folder,
+            chain,
+            file_limit,
+            turn,
+            end: Mutex::new(end),
+            synced: Mutex::new(stored),
+        })
     }
 
     /// Writes a record with these `Entry::fields`. It survives the process, but not yet the machine.

@@ -31,3 +31,12 @@ pub enum Outcome {
     /// JSON-RPC -32602: an unknown tool, or a state that is not valid.
     Invalid(String),
 }
+
+/// Why a resource or prompt was not given. Each text is fit for the client.
+#[derive(Debug)]
+pub enum Refusal {
+    NotFound(String),
+    /// Bad arguments, or the route's own refusal.
+    Invalid(String),
+    Failed(String),
+}

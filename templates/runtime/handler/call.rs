@@ -14,7 +14,7 @@ pub struct StartValue(pub usize);
 
 /// What all calls share.
 pub struct Environment {
-    pub values: Vec<String>,
+    pub values: Arc<[String]>,
     pub backends: Vec<(&'static dyn System, Arc<dyn Backend>)>,
 }
 

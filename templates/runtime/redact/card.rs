@@ -51,9 +51,7 @@ fn group_end(text: &str, start: usize) -> usize {
 
 /// The start of the group that spaces or dashes, as in ` - `, join to the one that ends here.
 fn next_group(text: &str, end: usize) -> Option<usize> {
-    let joins = |c: &char| {
-        matches!(c, ' ' | '-' | '\u{a0}' | '\u{2007}'..='\u{200a}' | '\u{2010}'..='\u{2015}' | '\u{202f}')
-    };
+    let joins = |c: &char| matches!(c, ' ' | '-' | '\u{a0}' | '\u{2007}'..='\u{200a}' | '\u{2010}'..='\u{2015}' | '\u{202f}');
     let gap: usize = text[end..].chars().take(3).take_while(joins).map(char::len_utf8).sum();
     text.as_bytes().get(end + gap).is_some_and(u8::is_ascii_digit).then_some(end + gap)
 }

@@ -39,10 +39,17 @@ pub struct Record {
 pub enum State {
     Waiting,
     /// To be run by the first process that can, at this time or later.
-    Approved { from: i64 },
-    Running { process: String, call: String },
+    Approved {
+        from: i64,
+    },
+    Running {
+        process: String,
+        call: String,
+    },
     Done(SavedReply),
-    Rejected { reason: String },
+    Rejected {
+        reason: String,
+    },
     Expired,
     /// It may have happened. The text is the failure, if a process lived to see one.
     Unknown(Option<String>),

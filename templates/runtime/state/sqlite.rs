@@ -174,7 +174,8 @@ impl Tables for Sqlite {
     }
 
     fn fact(&self, name: &str) -> Result<Option<String>> {
-        let mut select = self.connection.prepare_cached("select value from facts where name = ?1")?;
+        let mut select =
+            self.connection.prepare_cached("select value from facts where name = ?1")?;
         Ok(select.query_row([name], |row| row.get(0)).optional()?)
     }
 

@@ -28,5 +28,7 @@ fn random() -> u64 {
 }
 
 fn spell(bits: u64) -> String {
-    (0..16).map(|place| char::from(b"bcdfghjkmnpqrstv"[(bits >> (4 * place)) as usize & 15])).collect()
+    (0..16)
+        .map(|place| char::from(b"bcdfghjkmnpqrstv"[(bits >> (4 * place)) as usize & 15]))
+        .collect()
 }

@@ -57,7 +57,8 @@ impl Attempt {
     ) -> Self {
         let (tool, digests) = (exposed.tool, &engine.digests);
         let plain = exposed.checker().map(|checker| checker.without_defaults(&visit.arguments));
-        let arguments_digest = digests.of(&[&canonical(plain.as_ref().unwrap_or(&visit.arguments))]);
+        let arguments_digest =
+            digests.of(&[&canonical(plain.as_ref().unwrap_or(&visit.arguments))]);
         let (caller, addresses) = (&visit.caller.name, engine.addresses(tool));
         let own_key = visit.arguments.get(IDEMPOTENCY_KEY).filter(|key| !is_blank(key));
         let origin = match own_key {
@@ -158,7 +159,10 @@ impl Engine {
         let mut waiting = None;
         if let Some(mut record) = known {
             if record.arguments_digest != attempt.arguments_digest {
-                return Ok(Admission::Answer("invalid", Reply::refusal(wording::key_reused(tool.name))));
+                return Ok(Admission::Answer(
+                    "invalid",
+                    Reply::refusal(wording::key_reused(tool.name)),
+                ));
             }
             attempt.visit.handle = Some(record.id.clone());
             attempt.visit.approver.clone_from(&record.approver);
@@ -168,9 +172,17 @@ impl Engine {
                 // It was parked for want of a form, and this client has them.
                 State::Waiting if attempt.asks_user() => waiting = Some(record),
                 State::Waiting => {
-                    return Ok(Admission::Answer("waiting", Reply::text(wording::waiting(&record, false))));
+                    return Ok(Admission::Answer(
+                        "waiting",
+                        Reply::text(wording::waiting(&record, false)),
+                    ));
                 }
-                _ => return Ok(Admission::Answer("duplicate", records::repeat(tables, tool, &mut record)?)),
+                _ => {
+                    return Ok(Admission::Answer(
+                        "duplicate",
+                        records::repeat(tables, tool, &mut record)?,
+                    ));
+                }
             }
         }
         match answered {
@@ -229,14 +241,22 @@ impl Engine {
         Ok((key, known))
     }
 
-    fn park(&self, tables: &dyn Tables, attempt: &mut Attempt, key: String) -> state::Result<Admission> {
+    fn park(
+        &self,
+        tables: &dyn Tables,
+        attempt: &mut Attempt,
+        key: String,
+    ) -> state::Result<Admission> {
         let tool = attempt.exposed.tool;
         let limit = self.settings.limits.waiting_approvals;
         if tables.count_waiting()? >= limit as u64 {
             let cause = format!(
                 "{limit} calls are waiting for approval already (cameleer.limits.waiting-approvals)"
             );
-            return Ok(Admission::Answer("busy", Reply::refusal(wording::unavailable(tool.name, cause))));
+            return Ok(Admission::Answer(
+                "busy",
+                Reply::refusal(wording::unavailable(tool.name, cause)),
+            ));
         }
         let mut record = attempt.record(format!("approval-{}", state::unguessable()), key);
         record.parked = Some(Parked {

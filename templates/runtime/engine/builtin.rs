@@ -49,8 +49,11 @@ pub fn offered(server: &Server, contents: &Contents, has_approvals: bool) -> Vec
     }
     offered.extend(server.resource_tool.map(|name| (reader(name, contents), Job::ReadResource)));
     offered.extend(has_approvals.then(|| (approval_status(), Job::ApprovalStatus)));
-    let builtin = |(listing, job)| {
-        Builtin { listing, job, checker: OnceLock::new(), redactor: LazyRedactor::new(server, &[]) }
+    let builtin = |(listing, job)| Builtin {
+        listing,
+        job,
+        checker: OnceLock::new(),
+        redactor: LazyRedactor::new(server, &[]),
     };
     offered.into_iter().map(builtin).collect()
 }

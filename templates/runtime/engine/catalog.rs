@@ -6,16 +6,16 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
 
-use super::Engine;
 use super::arguments::Checker;
 use super::builtin::{self, Builtin};
 use super::content::Contents;
 use super::rate::Limiter;
+use super::{Engine, result};
 use crate::runtime::definition::{Approval, Hints, Server, Tool};
 use crate::runtime::discovery::Index;
-use crate::runtime::handler::Caller;
+use crate::runtime::handler::{Caller, Reply};
 use crate::runtime::redact::{Kind, Redactor};
-use crate::runtime::settings::Settings;
+use crate::runtime::settings::{Limits, Settings};
 
 pub const APPROVAL_STATUS: &str = "approval_status";
 pub const REPEAT_OF: &str = "repeatOf";
@@ -113,6 +113,10 @@ impl Exposed {
 
     pub fn redactor(&self) -> &Redactor {
         self.redactor.get()
+    }
+
+    pub fn present(&self, reply: Reply, limits: &Limits) -> Reply {
+        result::present_with_advice(reply, self.redactor(), limits, self.tool.input_schema)
     }
 
     pub fn listing(&self) -> Listing {

@@ -49,7 +49,8 @@ impl Contents {
 
     /// A fixed URI comes before any template.
     fn find(&self, uri: &str) -> Option<(&Readable, Map<String, Value>)> {
-        let fixed = self.resources.iter().find(|it| !is_template(it.resource) && it.resource.uri == uri);
+        let fixed =
+            self.resources.iter().find(|it| !is_template(it.resource) && it.resource.uri == uri);
         let mut templates = self.resources.iter().filter(|it| is_template(it.resource));
         (fixed.map(|fixed| (fixed, Map::new())))
             .or_else(|| templates.find_map(|it| Some((it, it.variables(uri)?))))
@@ -104,7 +105,8 @@ impl Engine {
         name: &str,
         arguments: Map<String, Value>,
     ) -> Result<(&'static Prompt, Reply), Refusal> {
-        let visit = self.admit_content(Visit::new(self, "prompt", caller, name, arguments.into()))?;
+        let visit =
+            self.admit_content(Visit::new(self, "prompt", caller, name, arguments.into()))?;
         let filled = self.fill(&visit, name).await;
         visit.finish_content(filled)
     }
@@ -145,7 +147,9 @@ impl Engine {
                     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
                     arguments.insert(declared.name.to_owned(), text.into());
                 }
-                None if declared.required => faults.push(format!("/{}: is required", declared.name)),
+                None if declared.required => {
+                    faults.push(format!("/{}: is required", declared.name))
+                }
                 None => {}
             }
         }

@@ -49,7 +49,9 @@ impl Engine {
         let reply = visit.finish(outcome, ending.reply());
         let retry_at = (!was_told).then(|| {
             let why = reply.body.as_str();
-            log::warn(format_args!("The endpoint was not told of {handle}, and will be again: {why}"));
+            log::warn(format_args!(
+                "The endpoint was not told of {handle}, and will be again: {why}"
+            ));
             let waited = record.parked.as_ref().map_or(0, |it| state::now() - it.requested);
             let pause = Duration::from_millis(waited.unsigned_abs() / 2);
             state::later(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE))

@@ -10,7 +10,7 @@ use super::catalog::Exposed;
 use super::records::{self, KEPT, Settlement};
 use super::run::{self, Ending};
 use super::visit::Visit;
-use super::{Engine, Outcome, forms, pipeline, result, wording};
+use super::{Engine, Outcome, forms, pipeline, wording};
 use crate::runtime::audit::Entry;
 use crate::runtime::definition::{Effects, Handler};
 use crate::runtime::handler::{Block, Call, Question, Reply};
@@ -77,7 +77,12 @@ impl Engine {
             call.writes = effects.writes;
             call.decisions = Some(Arc::clone(self) as _);
         }
-        tokio::runtime::Handle::current().block_on(run::run("Tool", handler, call, &visit.arguments))
+        tokio::runtime::Handle::current().block_on(run::run(
+            "Tool",
+            handler,
+            call,
+            &visit.arguments,
+        ))
     }
 
     /// Not before the deciding call has ended, since they may need its database.
@@ -97,7 +102,8 @@ impl Engine {
         (record.state, record.approver) = (State::Waiting, None);
         self.settle(Settlement { fields, is_kept: record.parked.is_some(), record });
         let form = form.unwrap_or_default();
-        match self.store.transact(|tables| forms::open(tables, exposed.tool, form, Some(question))) {
+        match self.store.transact(|tables| forms::open(tables, exposed.tool, form, Some(question)))
+        {
             Ok(state) => Outcome::Ask { question: shown, state },
             Err(error) => Outcome::Reply(Reply::refusal(visit.unavailable(&error))),
         }
@@ -110,7 +116,7 @@ impl Engine {
         let is_unknown = is_irreversible && !has_committed;
         let may_pass = matches!(ending, Ending::Unavailable(_)) && !is_unknown;
         let outcome = if is_unknown { "unknown" } else { ending.outcome() };
-        let mut reply = result::present(ending.reply(), exposed.redactor(), &self.settings.limits);
+        let mut reply = exposed.present(ending.reply(), &self.settings.limits);
 
         if is_unknown {
             record.end(State::Unknown(Some(reply.body.as_str().to_owned())), KEPT);
@@ -144,7 +150,8 @@ impl Engine {
     /// The tool, if it is here exactly what it was when the call was parked.
     pub(super) fn runner(&self, record: &Record) -> Result<&Arc<Exposed>, String> {
         let name = &record.tool;
-        let exposed = self.catalog.tool(name).ok_or_else(|| format!("{name} is not exposed here"))?;
+        let exposed =
+            self.catalog.tool(name).ok_or_else(|| format!("{name} is not exposed here"))?;
         self.environment()?;
         match &record.parked {
             Some(parked) if parked.fingerprint != exposed.tool.fingerprint => {
@@ -162,7 +169,9 @@ impl Engine {
     pub(super) fn run_approved(self: &Arc<Self>, handle: &str) -> Result<(), String> {
         let cannot = |why: String| format!("{handle} is approved, but was not run: {why}");
         let record = self.store.read(|tables| tables.by_id(handle));
-        let Some(record) = record.map_err(|error| cannot(error.to_string()))? else { return Ok(()) };
+        let Some(record) = record.map_err(|error| cannot(error.to_string()))? else {
+            return Ok(());
+        };
         let exposed = self.runner(&record).map_err(cannot)?;
         self.claim_and_run(exposed, &record).map_err(|error| cannot(error.to_string()))
     }
@@ -174,9 +183,13 @@ impl Engine {
             Err(why) => why,
         };
         self.store.transact(|tables| {
-            let Some(mut record) = tables.by_id(&record.id)?.filter(is_approved) else { return Ok(()) };
+            let Some(mut record) = tables.by_id(&record.id)?.filter(is_approved) else {
+                return Ok(());
+            };
             let (event, decision, reason) = ("decision", "outdated", Some(why.as_str()));
-            self.audit.append(&Entry { event, decision, reason, ..records::entry_on(&record) }.fields())?;
+            self.audit.append(
+                &Entry { event, decision, reason, ..records::entry_on(&record) }.fields(),
+            )?;
             let told = Reply::refusal(wording::outdated(&record, &why));
             self.end(&mut record, State::Done((&told).into()));
             tables.put(&record)

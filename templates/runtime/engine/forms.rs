@@ -109,7 +109,9 @@ impl Engine {
             (Some(question), Some("accept")) => {
                 if let Err(faults) = check(&question, &mut content) {
                     let faults = faults.join("\n- ");
-                    let why = format!("The answer does not fit the form, so nothing was changed:\n- {faults}");
+                    let why = format!(
+                        "The answer does not fit the form, so nothing was changed:\n- {faults}"
+                    );
                     return Ok(Answered::Misfit(why));
                 }
                 form.answers.push((question, "accept".to_owned(), content));

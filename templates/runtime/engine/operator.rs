@@ -57,10 +57,17 @@ impl Engine {
     }
 
     /// `reason` is for the caller, and may be empty.
-    pub async fn deny(self: &Arc<Self>, handle: &str, by: &str, reason: &str) -> Result<String, String> {
+    pub async fn deny(
+        self: &Arc<Self>,
+        handle: &str,
+        by: &str,
+        reason: &str,
+    ) -> Result<String, String> {
         let (handle, by, reason) = (handle.trim().to_owned(), by.to_owned(), reason.to_owned());
-        self.blocking(move |engine| engine.record_verdict(None, &handle, &by, Verdict::Deny { reason }))
-            .await
+        self.blocking(move |engine| {
+            engine.record_verdict(None, &handle, &by, Verdict::Deny { reason })
+        })
+        .await
     }
 
     /// When this returns, no process that shares the state directory starts the tool.
@@ -81,14 +88,19 @@ impl Engine {
         self.blocking(move |engine| {
             let decision = if off { "disabled" } else { "enabled" };
             let id = &engine.ids.fresh();
-            let entry = Entry { event: "switch", id, caller: &by, tool, decision, ..Entry::default() };
+            let entry =
+                Entry { event: "switch", id, caller: &by, tool, decision, ..Entry::default() };
             let recorded = engine.audit.append(&entry.fields());
             // A tool can be stopped even when nothing can be recorded, but not started.
             if off || recorded.is_ok() {
-                engine.switches.set(tool, off).map_err(|e| format!("{tool} is not {decision}: {e}"))?;
+                engine
+                    .switches
+                    .set(tool, off)
+                    .map_err(|e| format!("{tool} is not {decision}: {e}"))?;
             }
             let now = if engine.is_disabled(tool) { "disabled" } else { "enabled" };
-            recorded.map_err(|error| format!("{tool} is {now}, and the audit log failed: {error}"))?;
+            recorded
+                .map_err(|error| format!("{tool} is {now}, and the audit log failed: {error}"))?;
             Ok(format!("{tool} is {decision}."))
         })
         .await
@@ -161,9 +173,12 @@ impl Engine {
                 }
                 State::Running { .. } => {
                     self.settle_unsettled();
-                    self.refresh(std::slice::from_ref(&record)).map_err(|e| format!("{handle} is approved, but {e}"))?;
+                    self.refresh(std::slice::from_ref(&record))
+                        .map_err(|e| format!("{handle} is approved, but {e}"))?;
                 }
-                State::Done(saved) if saved.is_error => return Ok(format!("It was refused: {}", said())),
+                State::Done(saved) if saved.is_error => {
+                    return Ok(format!("It was refused: {}", said()));
+                }
                 State::Done(_) => return Ok(format!("It ran: {}", said())),
                 _ => return Err(said()),
             }
@@ -177,7 +192,9 @@ fn objection(record: &Record, route: Option<&Call>, verdict: &Verdict) -> Option
     let by = approver.as_deref().unwrap_or_default();
     // An endpoint runs in the caller's name, but what it decides is the spec's own rule.
     let is_own = route.is_some_and(|route| {
-        route.principal() == caller.name && !caller.is_local() && route.approval_handle() != Some(id)
+        route.principal() == caller.name
+            && !caller.is_local()
+            && route.approval_handle() != Some(id)
     });
     match record.state {
         State::Waiting if is_own && matches!(verdict, Verdict::Approve) => {
@@ -185,7 +202,9 @@ fn objection(record: &Record, route: Option<&Call>, verdict: &Verdict) -> Option
         }
         State::Waiting => None,
         State::Expired => Some(format!("The call to {tool} ({id}) has expired.")),
-        State::Rejected { .. } => Some(format!("The call to {tool} ({id}) was already rejected by {by}.")),
+        State::Rejected { .. } => {
+            Some(format!("The call to {tool} ({id}) was already rejected by {by}."))
+        }
         _ => Some(format!("The call to {tool} ({id}) was already approved by {by}.")),
     }
 }

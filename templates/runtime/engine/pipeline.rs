@@ -11,7 +11,7 @@ use super::builtin::{self, Job};
 use super::catalog::{Exposed, REPEAT_OF, has_role_for};
 use super::run::{self, Ending};
 use super::visit::Visit;
-use super::{Engine, Outcome, Request, result, wording};
+use super::{Engine, Outcome, Request, wording};
 use crate::runtime::definition::{Approval, Tool};
 use crate::runtime::discovery;
 use crate::runtime::handler::{Call, Reply};
@@ -40,7 +40,8 @@ impl Engine {
         };
         let tool = exposed.tool;
         let repeat_of = repeat_of(&visit.arguments);
-        let call = match check_arguments(exposed, &mut visit).and_then(|()| authorize(tool, &visit)) {
+        let call = match check_arguments(exposed, &mut visit).and_then(|()| authorize(tool, &visit))
+        {
             Ok(call) => call,
             Err((decision, why)) => return Outcome::Reply(visit.refuse(decision, why)),
         };
@@ -133,7 +134,7 @@ impl Engine {
             }
             ending => {
                 let outcome = ending.outcome();
-                let reply = result::present(ending.reply(), exposed.redactor(), &self.settings.limits);
+                let reply = exposed.present(ending.reply(), &self.settings.limits);
                 Outcome::Reply(visit.finish(outcome, reply))
             }
         }
@@ -156,7 +157,9 @@ impl Engine {
                 Step::Done(outcome) => return outcome,
                 Step::Wait(attempt) if Instant::now() < deadline => *attempt,
                 Step::Wait(attempt) => {
-                    return Outcome::Reply(attempt.visit.refuse("duplicate", wording::running(name)));
+                    return Outcome::Reply(
+                        attempt.visit.refuse("duplicate", wording::running(name)),
+                    );
                 }
             };
             let _ = tokio::time::timeout(POLL, settled).await;
@@ -178,7 +181,8 @@ fn repeat_of(arguments: &Value) -> Option<String> {
 fn check_arguments(exposed: &Exposed, visit: &mut Visit) -> Result<(), Stop> {
     let tool = exposed.tool;
     let checker = exposed.checker();
-    let checker = checker.map_err(|e| ("invalid", run::failure("Tool", tool.name, &visit.id, e)))?;
+    let checker =
+        checker.map_err(|e| ("invalid", run::failure("Tool", tool.name, &visit.id, e)))?;
     (checker.check(&mut visit.arguments))
         .and_then(|()| (tool.handler.accepts)(&visit.arguments).map_err(|e| vec![e.to_string()]))
         .map_err(|faults| ("invalid", wording::invalid_arguments(tool.name, &faults)))?;

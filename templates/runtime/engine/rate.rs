@@ -50,7 +50,8 @@ impl Limiter {
         } else {
             // Idle callers are dropped whenever the map would otherwise grow.
             if windows.len() == windows.capacity() {
-                windows.retain(|_, window| window.slots.back().is_some_and(|s| now - s.last < period));
+                windows
+                    .retain(|_, window| window.slots.back().is_some_and(|s| now - s.last < period));
             }
             windows.entry(caller.to_owned()).or_default().admit(self.limit, now)
         };

@@ -112,8 +112,9 @@ impl Engine {
             settlement.fields = None;
         }
         let Settlement { record, is_kept, .. } = settlement;
-        self.store
-            .transact(|tables| if *is_kept { tables.put(record) } else { tables.remove(&record.id) })?;
+        self.store.transact(|tables| {
+            if *is_kept { tables.put(record) } else { tables.remove(&record.id) }
+        })?;
         if record.parked.is_some() {
             self.needs_scrub.store(true, Ordering::Relaxed);
         }
@@ -138,7 +139,9 @@ impl Engine {
                 visit.handle = Some(record.id.clone());
                 visit.finish("ok", answer(&record))
             }
-            Ok(None) => visit.finish("refused", Reply::refusal("You have no call with that handle.")),
+            Ok(None) => {
+                visit.finish("refused", Reply::refusal("You have no call with that handle."))
+            }
             Err(error) => visit.fail_in_store(&error),
         }
     }

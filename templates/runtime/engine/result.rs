@@ -8,12 +8,26 @@ use crate::runtime::redact::Redactor;
 use crate::runtime::settings::Limits;
 
 pub fn present(reply: Reply, redactor: &Redactor, limits: &Limits) -> Reply {
-    let mut room = Room { limit: limits.result_size, left: limits.result_size };
+    present_with_advice(reply, redactor, limits, "")
+}
+
+/// `schema` is the tool's, and shows whether it can select fields.
+pub fn present_with_advice(
+    reply: Reply,
+    redactor: &Redactor,
+    limits: &Limits,
+    schema: &str,
+) -> Reply {
+    let mut room = Room { limit: limits.result_size, left: limits.result_size, schema };
     let body = match reply.body {
         Body::Text(text) => Body::Text(room.fit(redacted(redactor, text))),
         Body::Json(json) => {
             let json = owned(redactor.json(json.as_str())).map_or(json, Json::trusted);
-            if room.take(json.as_str()) { Body::Json(json) } else { Body::Text(room.cut(json.as_str())) }
+            if room.take(json.as_str()) {
+                Body::Json(json)
+            } else {
+                Body::Text(room.cut(json.as_str()))
+            }
         }
     };
     let blocks = reply.blocks.into_iter().map(|block| match block {
@@ -42,12 +56,13 @@ fn owned(text: Cow<'_, str>) -> Option<String> {
 }
 
 /// All the text of one result shares the limit.
-struct Room {
+struct Room<'a> {
     limit: usize,
     left: usize,
+    schema: &'a str,
 }
 
-impl Room {
+impl Room<'_> {
     fn fit(&mut self, text: String) -> String {
         if self.take(&text) { text } else { self.cut(&text) }
     }
@@ -59,10 +74,11 @@ impl Room {
     /// The notice comes first, so that what follows is never taken for the whole.
     fn cut(&mut self, text: &str) -> String {
         let kept = &text[..text.floor_char_boundary(std::mem::take(&mut self.left))];
+        let selector = if self.schema.contains(r#""replyFields""#) { " (replyFields)" } else { "" };
         format!(
             "[This result was cut: it has {} bytes, and only the first {} follow, since the limit \
              is {} (cameleer.limits.result-size). Narrow the call with a filter, a shorter range \
-             or fewer fields.]\n{kept}",
+             or fewer fields{selector}.]\n{kept}",
             text.len(),
             kept.len(),
             self.limit

@@ -123,9 +123,10 @@ impl Visit {
     pub fn unavailable(&self, error: &state::Error) -> String {
         log::error(format_args!("{} did not run (error {}): {error}", self.name, self.id));
         match error {
-            state::Error::Other(_) => {
-                wording::unavailable(&self.name, format!("it cannot be recorded (error {})", self.id))
-            }
+            state::Error::Other(_) => wording::unavailable(
+                &self.name,
+                format!("it cannot be recorded (error {})", self.id),
+            ),
             plain => wording::unavailable(&self.name, plain),
         }
     }

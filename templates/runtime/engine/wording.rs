@@ -51,7 +51,9 @@ pub fn waiting(record: &Record, is_news: bool) -> String {
 
 pub fn approved(Record { tool, id, approver, .. }: &Record) -> String {
     let by = approver.as_deref().unwrap_or_default();
-    format!("The call to {tool} ({id}) was approved by {by} and has not run yet. Ask again shortly.")
+    format!(
+        "The call to {tool} ({id}) was approved by {by} and has not run yet. Ask again shortly."
+    )
 }
 
 pub fn running(tool: &str) -> String {
@@ -90,5 +92,7 @@ pub fn repeated(id: &str) -> String {
 }
 
 pub fn how_to_repeat(id: &str) -> String {
-    format!("Only if the user wants it made once more, add \"{REPEAT_OF}\": \"{id}\" to the arguments.")
+    format!(
+        "Only if the user wants it made once more, add \"{REPEAT_OF}\": \"{id}\" to the arguments."
+    )
 }

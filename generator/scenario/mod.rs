@@ -1,1 +1,22 @@
-//! Scenario files, and the tests that they become.
+//! Scenario files, which become the emitted crate's tests.
+
+mod emit;
+mod fields;
+mod file;
+mod model;
+mod step;
+mod stub;
+mod subject;
+
+use std::rc::Rc;
+
+use crate::context::Context;
+use crate::ir::Program;
+use crate::source::File;
+
+/// The text of `tests/scenarios.rs`.
+pub fn tests(cx: &Context, files: &[Rc<File>], program: &Program) -> String {
+    let subject = subject::Subject::new(cx, program);
+    let suites: Vec<_> = files.iter().filter_map(|file| file::read(&subject, file)).collect();
+    emit::tests(program, &suites)
+}

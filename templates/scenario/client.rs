@@ -102,14 +102,18 @@ impl Client {
         era: Era,
         forms: Forms,
     ) -> Result<Self, String> {
+        let http = reqwest::Client::builder().no_proxy();
         // Once reqwest has TLS compiled in, it needs a provider even for plain HTTP.
+        #[cfg(feature = "upstream")]
         #[allow(deprecated, reason = "it lacks post-quantum TLS, and this client uses no TLS")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build();
+        let http = {
+            let _ = rustls::crypto::ring::default_provider().install_default();
+            http.tls_certs_only([])
+        };
         let mut config = StreamableHttpClientTransportConfig::with_uri(url);
         config.auth_header = token.map(str::to_owned);
         config.max_concurrent_requests = 1024;
-        let http = http.map_err(|error| error.to_string())?;
+        let http = http.build().map_err(|error| error.to_string())?;
         Self::over(StreamableHttpClientTransport::with_client(http, config), era, forms).await
     }
 

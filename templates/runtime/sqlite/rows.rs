@@ -64,12 +64,18 @@ impl<'a> Cursor<'a> {
     fn each<R: Row>(mut self, mut take: impl FnMut(R) -> Result<(), Fault>) -> Result<(), Fault> {
         let size = Cell::new(0);
         let mut rows = self.statement.raw_query();
+        let mut places = None;
         while let Some(row) = rows.next()? {
-            let read = R::read(&Cells { row, size: &size, limit: self.limit });
+            // Only now are the names sure, as SQLite prepares again if a table has changed.
+            let places = match &mut places {
+                Some(known) => known,
+                unknown => unknown.insert(Places::find(row.as_ref(), R::LABELS)?),
+            };
+            let read = R::read(&Cells { row, places, size: &size, limit: self.limit });
             if size.get() > self.limit {
                 return Err(Fault::TooLarge(self.limit));
             }
-            take(read.map_err(|wrong| wrong_type(row.as_ref(), &wrong))?)?;
+            take(read.map_err(|wrong| wrong_type(row.as_ref(), places, &wrong))?)?;
         }
         Ok(())
     }
@@ -88,15 +94,40 @@ fn stored(value: Value) -> Stored {
     }
 }
 
-fn wrong_type(statement: &Statement<'_>, wrong: &WrongType) -> Fault {
+fn wrong_type(statement: &Statement<'_>, places: &Places, wrong: &WrongType) -> Fault {
     let WrongType { index, expected, found } = wrong;
-    let column = statement.column_name(*index).unwrap_or("?");
+    let column = statement.column_name(places.of(*index)).unwrap_or("?");
     Fault::Unexpected(format!("column `{column}` must hold {expected}, but a row has {found}"))
+}
+
+/// The column of each field. Empty if they are in order, as they are unless `select *` meets a table
+/// that differs from its DDL.
+struct Places(Vec<usize>);
+
+impl Places {
+    fn find(statement: &Statement<'_>, labels: &[&str]) -> Result<Self, Fault> {
+        let is_in_place =
+            |(index, label): (usize, &&str)| statement.column_name(index) == Ok(label);
+        if labels.iter().enumerate().all(is_in_place) {
+            return Ok(Self(Vec::new()));
+        }
+        let place = |label: &&str| {
+            let missing = |_| Fault::Unexpected(format!("there is no column `{label}`"));
+            statement.column_index(label).map_err(missing)
+        };
+        labels.iter().map(place).collect::<Result<_, _>>().map(Self)
+    }
+
+    fn of(&self, field: usize) -> usize {
+        self.0.get(field).copied().unwrap_or(field)
+    }
 }
 
 struct OnlyColumn<T>(Option<T>);
 
 impl<T: FromValue> Row for OnlyColumn<T> {
+    const LABELS: &[&str] = &[];
+
     fn read(columns: &impl Columns) -> Result<Self, WrongType> {
         columns.get(0).map(Self)
     }
@@ -105,6 +136,7 @@ impl<T: FromValue> Row for OnlyColumn<T> {
 /// One row, which adds what is read from it to `size`.
 struct Cells<'a> {
     row: &'a rusqlite::Row<'a>,
+    places: &'a Places,
     size: &'a Cell<usize>,
     limit: usize,
 }
@@ -112,7 +144,7 @@ struct Cells<'a> {
 impl Columns for Cells<'_> {
     fn value(&self, index: usize) -> Result<Value, WrongType> {
         let wrong = |found| WrongType { index, expected: "a value", found };
-        let cell = self.row.get_ref(index).map_err(|_| wrong("no such column"))?;
+        let cell = self.row.get_ref(self.places.of(index)).map_err(|_| wrong("no such column"))?;
         let length = match cell {
             ValueRef::Text(bytes) | ValueRef::Blob(bytes) => bytes.len(),
             _ => 0,

@@ -1,0 +1,104 @@
+//! Reads a scenario file.
+
+use super::model::{Scenario, Setup, Suite};
+use super::subject::Subject;
+use super::{fields, step, stub};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::source::{File, Spanned};
+use crate::yaml::Node;
+
+const FILE_KEYS: &[&str] = &["scenarios", "settings", "environment", "stubs"];
+const SCENARIO_KEYS: &[&str] =
+    &["request", "name", "forms", "steps", "settings", "environment", "stubs"];
+
+pub fn read(subject: &Subject<'_>, file: &File) -> Option<Suite> {
+    let cx = subject.cx;
+    let documents = cx.ok(cx.parse(file))?;
+    let root = cx.ok(only_document(&documents, file))?;
+    cx.check_keys(root, "a scenario file", FILE_KEYS);
+    let setup = setup(subject, root);
+    let items = cx.ok(items(root, "scenarios", "a scenario file"))?;
+    let scenarios = items.iter().filter_map(|item| scenario(subject, item)).collect();
+    Some(Suite { file: file.name(), setup, scenarios })
+}
+
+fn only_document<'a>(documents: &'a [Node], file: &File) -> Result<&'a Node> {
+    let help = "a scenario file is one map, with a list under `scenarios:`";
+    match documents {
+        [root] if root.as_map().is_some() => Ok(root),
+        [root] => Err(root.wrong_shape("a scenario file", "a map").help(help)),
+        [] => {
+            Err(Diagnostic::error(Code::MissingKey, file.span(0..0), "this file is empty")
+                .help(help))
+        }
+        [_, second, ..] => {
+            Err(Diagnostic::error(Code::WrongShape, second.span, "a second document begins here")
+                .help(help))
+        }
+    }
+}
+
+/// A list that must not be empty, as a test of nothing would pass.
+fn items<'a>(node: &'a Node, key: &str, what: &str) -> Result<&'a [Node]> {
+    let list = node.required(key, what)?;
+    match list.list(&format!("`{key}`"))? {
+        [] => Err(Diagnostic::error(Code::InvalidValue, list.span, format!("`{key}` is empty"))
+            .help("add one")),
+        items => Ok(items),
+    }
+}
+
+fn scenario(subject: &Subject<'_>, node: &Node) -> Option<Scenario> {
+    let cx = subject.cx;
+    cx.check_keys(node, "a scenario", SCENARIO_KEYS);
+    node.as_map().or_else(|| cx.ok(Err(node.wrong_shape("a scenario", "a map"))))?;
+    let request =
+        cx.ok(node.required("request", "a scenario").and_then(|text| text.text("`request`")));
+    let name = cx.ok(fields::text(node, "name")).flatten();
+    let has_forms = cx.ok(has_forms(node)).unwrap_or(true);
+    let setup = setup(subject, node);
+    let items = cx.ok(items(node, "steps", "a scenario"))?;
+    let steps =
+        items.iter().filter_map(|item| cx.ok(step::read(subject, item, has_forms))).collect();
+    let request = request?.value;
+    let name = name.map_or_else(|| first_words(&request), |name| name.value);
+    Some(Scenario { name, request, has_forms, setup, steps })
+}
+
+fn first_words(request: &str) -> String {
+    request.replace(['\'', '’'], "").split_whitespace().take(9).collect::<Vec<_>>().join(" ")
+}
+
+fn has_forms(node: &Node) -> Result<bool> {
+    let Some(value) = fields::written(node, "forms") else { return Ok(true) };
+    fields::boolean(value).ok_or_else(|| {
+        Diagnostic::error(Code::InvalidValue, value.span, "`forms` must be `true` or `false`")
+            .help("it says whether the client can show forms; a step's `answer` fills one in")
+    })
+}
+
+fn setup(subject: &Subject<'_>, node: &Node) -> Setup {
+    let cx = subject.cx;
+    let pairs = |key| cx.ok(fields::pairs(node, key)).unwrap_or_default().into_iter();
+    let settings = pairs("settings").filter_map(|(key, value)| Some((cx.ok(setting(key))?, value)));
+    let stubs =
+        node.get("stubs").and_then(|stubs| cx.ok(stubs.list("`stubs`"))).unwrap_or_default();
+    Setup {
+        settings: settings.collect(),
+        environment: pairs("environment").map(|(name, value)| (name.value, value)).collect(),
+        stubs: stubs.iter().filter_map(|item| cx.ok(stub::read(subject, item))).collect(),
+    }
+}
+
+fn setting(key: Spanned) -> Result<String> {
+    let is_address = key.starts_with("cameleer.") && key.to_ascii_lowercase().ends_with("url");
+    if !is_address {
+        return Ok(key.value);
+    }
+    Err(Diagnostic::error(
+        Code::InvalidValue,
+        key.span,
+        format!("a scenario cannot set `{}`", key.value),
+    )
+    .help("scenarios reach nothing real: prepare data with `sql` steps, and replies with `stubs`"))
+}

@@ -1,0 +1,73 @@
+//! Scenarios that have been checked.
+
+use serde_json::Value;
+
+/// One file's scenarios.
+pub struct Suite {
+    pub file: String,
+    /// For all of them.
+    pub setup: Setup,
+    pub scenarios: Vec<Scenario>,
+}
+
+pub struct Scenario {
+    pub name: String,
+    pub request: String,
+    pub has_forms: bool,
+    pub setup: Setup,
+    pub steps: Vec<Step>,
+}
+
+pub struct Setup {
+    pub settings: Vec<(String, String)>,
+    pub environment: Vec<(String, String)>,
+    pub stubs: Vec<Stub>,
+}
+
+pub struct Stub {
+    pub api: String,
+    pub method: String,
+    pub path: String,
+    /// What the request's `query`, `headers` and `body` must fit.
+    pub parts: Vec<(&'static str, Value)>,
+    pub times: Option<u32>,
+    pub status: Option<u16>,
+    pub reply_headers: Vec<(String, String)>,
+    /// A string is sent as text, and anything else as JSON.
+    pub reply_body: Option<Value>,
+}
+
+pub struct Step {
+    pub action: Action,
+    pub answers: Vec<Answer>,
+    pub checks: Vec<Check>,
+}
+
+pub enum Action {
+    Call { tool: String, arguments: Value },
+    Read { uri: String },
+    Prompt { name: String, arguments: Value },
+    Approve { tool: String, by: String },
+    Deny { tool: String, by: String, reason: Option<String> },
+    Waiting,
+    Tools,
+    Sql { database: String, sql: String },
+    Restart,
+}
+
+pub enum Answer {
+    Accept,
+    Fill(Value),
+    Decline,
+    Cancel,
+}
+
+pub enum Check {
+    Refused,
+    Gives(Value),
+    Says(String),
+    Omits(String),
+    Asks(String),
+    Lists(String),
+    ListsNo(String),
+}

@@ -1,1 +1,24 @@
-fn main() {}
+//! Benchmarks, one a subcommand. They read `/proc`, so they run on Linux.
+
+mod generation;
+mod peers;
+mod support;
+
+use clap::Parser;
+
+/// Run with `cargo run --release -p cameleer-bench -- NAME`.
+#[derive(Parser)]
+enum Benchmark {
+    /// A generated server beside MCP Toolbox, on the same SQL
+    Peers(peers::Options),
+    /// The time to generate the shop
+    Generation,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> support::Result<()> {
+    match Benchmark::parse() {
+        Benchmark::Peers(options) => peers::run(options).await,
+        Benchmark::Generation => generation::run(),
+    }
+}

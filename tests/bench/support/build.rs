@@ -1,0 +1,45 @@
+//! Release builds of the generator and of generated servers.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::Result;
+
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this is tests/bench")
+}
+
+fn target() -> PathBuf {
+    workspace().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
+/// Where peers are installed and crates are generated.
+pub fn folder() -> PathBuf {
+    target().join("bench")
+}
+
+/// Runs a command to its end, with its output shown.
+pub fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+    if status.success() { Ok(()) } else { Err(format!("{command:?} ended with {status}").into()) }
+}
+
+pub fn generator() -> Result<PathBuf> {
+    release(workspace(), "cameleer-gen")
+}
+
+/// Generates the crate `name` and gives its binary. Paths in `arguments` start at the workspace.
+pub fn server(name: &str, arguments: &[&str]) -> Result<PathBuf> {
+    let output = folder().join(name);
+    let mut generate = Command::new(generator()?);
+    generate.current_dir(workspace()).args(arguments).args(["--force", "--name", name, "-o"]);
+    run(generate.arg(&output))?;
+    release(&output, name)
+}
+
+fn release(package: &Path, binary: &str) -> Result<PathBuf> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(package).args(["build", "--release", "--bin", binary, "--target-dir"]);
+    run(cargo.arg(target()))?;
+    Ok(target().join("release").join(binary))
+}

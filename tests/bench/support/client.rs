@@ -1,0 +1,136 @@
+//! A lean MCP client, which leaves the cores to the server. It has one request open at a time.
+
+use std::net::SocketAddr;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full};
+use hyper::client::conn::http1::{self, SendRequest};
+use hyper::header::HeaderValue;
+use hyper_util::rt::TokioIo;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+use tokio::process::{ChildStdin, ChildStdout};
+
+use super::Result;
+use super::process::Process;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Era {
+    Legacy,
+    Modern,
+}
+
+impl Era {
+    fn version(self) -> &'static str {
+        match self {
+            Self::Legacy => "2025-11-25",
+            Self::Modern => "2026-07-28",
+        }
+    }
+}
+
+pub struct Client {
+    era: Era,
+    wire: Wire,
+}
+
+enum Wire {
+    Http { sender: SendRequest<Full<Bytes>>, host: String, session: Option<HeaderValue> },
+    Stdio { input: ChildStdin, output: BufReader<ChildStdout> },
+}
+
+impl Client {
+    /// Connects to `/mcp`. A legacy client opens a session of its own.
+    pub async fn http(address: SocketAddr, era: Era) -> Result<Self> {
+        let stream = TcpStream::connect(address).await?;
+        stream.set_nodelay(true)?;
+        let (sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
+        tokio::spawn(connection);
+        Self::begin(era, Wire::Http { sender, host: address.to_string(), session: None }).await
+    }
+
+    pub async fn stdio(process: &mut Process, era: Era) -> Result<Self> {
+        let pipes = process.child.stdin.take().zip(process.child.stdout.take());
+        let (input, output) = pipes.ok_or("this server has a client already")?;
+        Self::begin(era, Wire::Stdio { input, output: BufReader::new(output) }).await
+    }
+
+    async fn begin(era: Era, wire: Wire) -> Result<Self> {
+        let mut client = Self { era, wire };
+        if era == Era::Legacy {
+            let params = json!({"protocolVersion": era.version(), "capabilities": {}, "clientInfo": identity()});
+            client.request("initialize", params).await?;
+            client
+                .exchange(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+                .await?;
+        }
+        Ok(client)
+    }
+
+    /// The result. A protocol error, or a tool's, is an error.
+    pub async fn request(&mut self, method: &str, mut params: Value) -> Result<Value> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        if self.era == Era::Modern {
+            params["_meta"] = json!({
+                "io.modelcontextprotocol/protocolVersion": self.era.version(),
+                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientInfo": identity(),
+            });
+        }
+        let message = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+        let text = self.exchange(&message).await?;
+        // A reply may come as the last event of a stream.
+        let event = text.lines().rev().find_map(|line| line.strip_prefix("data:"));
+        let mut response: Value =
+            serde_json::from_str(event.unwrap_or(&text)).map_err(|_| text.as_str())?;
+        if response["id"] != id
+            || !response["result"].is_object()
+            || response["result"]["isError"] == true
+        {
+            return Err(format!("{message} was answered with {response}").into());
+        }
+        Ok(response["result"].take())
+    }
+
+    async fn exchange(&mut self, message: &Value) -> Result<String> {
+        match &mut self.wire {
+            Wire::Stdio { input, output } => {
+                input.write_all(format!("{message}\n").as_bytes()).await?;
+                let mut line = String::new();
+                if message.get("id").is_some() {
+                    output.read_line(&mut line).await?;
+                }
+                Ok(line)
+            }
+            Wire::Http { sender, host, session } => {
+                let mut request = hyper::Request::post("/mcp")
+                    .header("host", host.as_str())
+                    .header("content-type", "application/json")
+                    .header("accept", "application/json, text/event-stream")
+                    .header("mcp-protocol-version", self.era.version());
+                for (name, value) in
+                    [("mcp-method", &message["method"]), ("mcp-name", &message["params"]["name"])]
+                {
+                    if let (Era::Modern, Some(value)) = (self.era, value.as_str()) {
+                        request = request.header(name, value);
+                    }
+                }
+                if let Some(session) = session {
+                    request = request.header("mcp-session-id", session.clone());
+                }
+                sender.ready().await?;
+                let mut response =
+                    sender.send_request(request.body(message.to_string().into())?).await?;
+                *session = response.headers_mut().remove("mcp-session-id").or(session.take());
+                Ok(String::from_utf8(response.collect().await?.to_bytes().into())?)
+            }
+        }
+    }
+}
+
+fn identity() -> Value {
+    json!({"name": "cameleer-bench", "version": "0"})
+}

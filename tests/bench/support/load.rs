@@ -1,0 +1,107 @@
+//! Calls from many clients at once, every answer checked.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+
+use super::client::{Client, Era};
+use super::process::Process;
+use super::{Result, percentile};
+
+const WARM_UP: Duration = Duration::from_millis(500);
+const MAX_CALLS: u64 = 1_000_000;
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy)]
+pub struct Workload {
+    pub tool: &'static str,
+    /// For the call of this number. No number comes twice in one `measure`.
+    pub arguments: fn(u64) -> Value,
+    /// Whether the result's text blocks are the right answer to that call.
+    pub is_right: fn(u64, &[&str]) -> bool,
+}
+
+pub struct Figures {
+    /// The warm-up's included.
+    pub calls_made: u64,
+    pub cpu_micros: f64,
+    pub per_second: f64,
+    pub p50_micros: f64,
+    pub p99_micros: f64,
+}
+
+pub async fn http_clients(address: SocketAddr, era: Era, count: usize) -> Result<Vec<Client>> {
+    let mut clients = Vec::new();
+    for _ in 0..count {
+        clients.push(Client::http(address, era).await?);
+    }
+    Ok(clients)
+}
+
+/// After a warm-up, each client makes one call after another for `duration`.
+pub async fn measure(
+    server: &Process,
+    clients: Vec<Client>,
+    workload: Workload,
+    duration: Duration,
+) -> Result<Figures> {
+    let next = Arc::new(AtomicU64::new(0));
+    let (clients, warm_up) = drive(clients, workload, &next, WARM_UP).await?;
+    let (start, cpu_before) = (Instant::now(), server.cpu()?);
+    let (_clients, latencies) = drive(clients, workload, &next, duration).await?;
+    let (elapsed, cpu) = (start.elapsed(), server.cpu()? - cpu_before);
+    let calls = latencies.len() as f64;
+    Ok(Figures {
+        calls_made: (warm_up.len() + latencies.len()) as u64,
+        cpu_micros: cpu.as_secs_f64() * 1e6 / calls,
+        per_second: calls / elapsed.as_secs_f64(),
+        p50_micros: percentile(latencies.clone(), 50),
+        p99_micros: percentile(latencies, 99),
+    })
+}
+
+/// Gives the clients back, with each call's time in microseconds.
+async fn drive(
+    clients: Vec<Client>,
+    workload: Workload,
+    next: &Arc<AtomicU64>,
+    duration: Duration,
+) -> Result<(Vec<Client>, Vec<f64>)> {
+    let end = Instant::now() + duration;
+    let mut callers = JoinSet::<Result<_>>::new();
+    for mut client in clients {
+        let next = Arc::clone(next);
+        callers.spawn(async move {
+            let mut latencies = Vec::new();
+            loop {
+                let number = next.fetch_add(1, Ordering::Relaxed);
+                latencies.push(call(&mut client, workload, number).await?.as_secs_f64() * 1e6);
+                if Instant::now() > end || number > MAX_CALLS {
+                    return Ok((client, latencies));
+                }
+            }
+        });
+    }
+    let finished = tokio::time::timeout(duration + PATIENCE, callers.join_all()).await?;
+    let (clients, latencies): (Vec<_>, Vec<_>) = finished.into_iter().collect::<Result<_>>()?;
+    Ok((clients, latencies.concat()))
+}
+
+async fn call(client: &mut Client, workload: Workload, number: u64) -> Result<Duration> {
+    let params = json!({"name": workload.tool, "arguments": (workload.arguments)(number)});
+    let start = Instant::now();
+    let result = client.request("tools/call", params).await?;
+    let elapsed = start.elapsed();
+    let blocks = result["content"].as_array().into_iter().flatten();
+    let texts: Vec<&str> = blocks.filter_map(|block| block["text"].as_str()).collect();
+    if !(workload.is_right)(number, &texts) {
+        return Err(
+            format!("a wrong answer to call {number} of {}: {result}", workload.tool).into()
+        );
+    }
+    Ok(elapsed)
+}

@@ -1,0 +1,18 @@
+//! What the benchmarks share: building servers, running them, loading them and reporting.
+
+pub mod build;
+pub mod client;
+pub mod load;
+pub mod process;
+pub mod report;
+
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+pub fn median(values: Vec<f64>) -> f64 {
+    percentile(values, 50)
+}
+
+pub fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() * percent / 100]
+}

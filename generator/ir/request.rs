@@ -1,7 +1,79 @@
 //! HTTP APIs, and the requests that tools make of them.
 
+#[path = "../../templates/runtime/upstream/wire.rs"]
+mod wire;
+
+pub use wire::{Credential, Media, Style, is_safe};
+
+#[derive(Default)]
 pub struct Api {
+    /// The STEM in its settings' keys.
     pub name: String,
+    /// How many operations were too broken to become tools.
+    pub skipped: usize,
+    /// A URL, which may be relative or hold `{variables}`.
+    pub server: Option<String>,
+    /// Every server that a request uses.
+    pub servers: Vec<Option<String>>,
+    /// Names and defaults.
+    pub variables: Vec<(String, String)>,
+    pub schemes: Vec<(String, Credential<String>)>,
+    pub security: Security,
+    /// The parameters whose values are settings, and whether each is text.
+    pub pins: Vec<(String, bool)>,
 }
 
-pub struct Request {}
+/// Alternatives, each a list of schemes that are all needed, with the OAuth scopes for each.
+pub type Security = Vec<Vec<(String, String)>>;
+
+/// What is `None` here is as the API, or the runtime, has it.
+pub struct Request {
+    pub method: String,
+    /// With `{parameters}`, and perhaps a fixed query.
+    pub path: String,
+    pub is_write: bool,
+    pub server: Option<String>,
+    pub security: Option<Security>,
+    pub accept: Option<String>,
+    pub idempotency_header: Option<String>,
+    pub body: Option<Body>,
+    pub inputs: Vec<Input>,
+    /// The argument that selects fields of the reply.
+    pub reply_fields: Option<usize>,
+}
+
+pub struct Body {
+    pub media: Media,
+    pub content_type: String,
+    pub required: bool,
+    /// For a form's fields.
+    pub styles: Vec<(String, Style)>,
+    pub part_types: Vec<(String, String)>,
+}
+
+/// A value, and where in the request it goes.
+pub struct Input {
+    /// As the API knows it.
+    pub name: String,
+    pub place: Place,
+    pub source: Source,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Path(Style),
+    Query { style: Style, reserved: bool },
+    QueryString(Style),
+    Header(Style),
+    Cookie { style: Style, reserved: bool },
+    Field,
+    Content,
+    ContentType,
+}
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    Argument(usize),
+    /// The setting that pins the input's name.
+    Pin,
+}

@@ -1,1 +1,141 @@
-//! Handlers that make an HTTP request, and the APIs that they reach.
+//! Prints the handlers that call an API, and the API's own static.
+
+use super::literal::string;
+use crate::ir::request::{
+    Api, Body, Credential, Input, Place, Request, Security, Source, Style, is_safe,
+};
+
+const WIDTH: usize = 100;
+
+/// A tool's `run`. `fields[i]` is the field of argument i, and `api` the name of the API's static.
+pub fn handler(request: &Request, fields: &[String], api: &str) -> String {
+    let mut calls =
+        vec![format!("request({}, {})", string(&request.method), string(&request.path))];
+    if request.is_write == is_safe(&request.method) {
+        calls.push(format!("writes({})", request.is_write));
+    }
+    let texts = [
+        ("server", &request.server),
+        ("accept", &request.accept),
+        ("idempotency_header", &request.idempotency_header),
+    ];
+    for (method, text) in texts {
+        calls.extend(text.iter().map(|text| format!("{method}({})", string(text))));
+    }
+    calls.extend(request.security.iter().map(|own| format!("security({})", security(own))));
+
+    let in_body =
+        |input: &&Input| matches!(input.place, Place::Field | Place::Content | Place::ContentType);
+    let (parts, parameters): (Vec<_>, Vec<_>) = request.inputs.iter().partition(in_body);
+    calls.extend(parameters.into_iter().map(|parameter| input(parameter, fields, api)));
+    calls.extend(request.body.iter().flat_map(body));
+    calls.extend(parts.into_iter().map(|part| input(part, fields, api)));
+
+    let one_line = format!("    let request = {api}.{};", calls.join("."));
+    let statement = if calls.len() <= 2 && one_line.len() <= WIDTH {
+        one_line
+    } else {
+        format!("    let request = {api}\n        .{};", calls.join("\n        ."))
+    };
+    let args = if fields.is_empty() { "_" } else { "args" };
+    let selected = request.reply_fields.map(|at| format!("args.{}.as_deref()", fields[at]));
+    let selected = selected.as_deref().unwrap_or("None");
+    format!(
+        "pub async fn run(call: &mut Call, {args}: Args) -> Result<Reply> {{\n\
+         {statement}\n    reply_to(call, request, {selected}).await\n}}\n"
+    )
+}
+
+fn input(input: &Input, fields: &[String], api: &str) -> String {
+    let name = string(&input.name);
+    let value = match input.source {
+        Source::Argument(at) => format!("&args.{}", fields[at]),
+        Source::Pin => format!("&{api}.pinned(call, {name})?"),
+    };
+    let styled = |method: &str, style: Style, usual: Style, reserved: bool| match reserved {
+        true => format!("{method}_reserved({name}, Style::{style:?}, {value})"),
+        false if style == usual => format!("{method}({name}, {value})"),
+        false => format!("{method}_as({name}, Style::{style:?}, {value})"),
+    };
+    match input.place {
+        Place::Path(style) => styled("path", style, Style::Commas, false),
+        Place::Query { style, reserved } => styled("query", style, Style::Exploded, reserved),
+        Place::Header(style) => styled("header", style, Style::Commas, false),
+        Place::Cookie { style, reserved } => styled("cookie", style, Style::Exploded, reserved),
+        Place::QueryString(style) => format!("query_string(Style::{style:?}, {value})"),
+        Place::Field => format!("field({name}, {value})"),
+        Place::Content => format!("content({value})"),
+        Place::ContentType => format!("content_type({value})"),
+    }
+}
+
+fn body(body: &Body) -> Vec<String> {
+    let method = if body.required { "body" } else { "optional_body" };
+    let mut calls =
+        vec![format!("{method}(Media::{:?}, {})", body.media, string(&body.content_type))];
+    for (field, style) in &body.styles {
+        calls.push(format!("style({}, Style::{style:?})", string(field)));
+    }
+    for (field, content_type) in &body.part_types {
+        calls.push(format!("part_type({}, {})", string(field), string(content_type)));
+    }
+    calls
+}
+
+pub fn api(api: &Api, name: &str) -> String {
+    let server = |url: &Option<String>| match url {
+        Some(url) => format!("Some({})", string(url)),
+        None => "None".to_owned(),
+    };
+    let variables = api.variables.iter().map(|(name, default)| {
+        format!("Variable {{ name: {}, default: {} }}", string(name), string(default))
+    });
+    let schemes = api.schemes.iter().map(|(name, place)| {
+        format!(
+            "Scheme {{ name: {}, credential: Credential::{} }}",
+            string(name),
+            credential(place)
+        )
+    });
+    let pins = api.pins.iter();
+    let pins =
+        pins.map(|(name, is_text)| format!("Pin {{ name: {}, is_text: {is_text} }}", string(name)));
+    let fields = [
+        ("name", string(&api.name)),
+        ("server", server(&api.server)),
+        ("servers", list(api.servers.iter().map(server))),
+        ("variables", list(variables)),
+        ("schemes", list(schemes)),
+        ("security", security(&api.security)),
+        ("pins", list(pins)),
+    ];
+    let fields: String = fields.map(|(field, value)| format!("    {field}: {value},\n")).concat();
+    format!("pub static {name}: Api = Api {{\n{fields}}};\n")
+}
+
+fn credential(credential: &Credential<String>) -> String {
+    match credential {
+        Credential::Header(name) => format!("Header({})", string(name)),
+        Credential::Query(name) => format!("Query({})", string(name)),
+        Credential::Cookie(name) => format!("Cookie({})", string(name)),
+        Credential::OAuth(url) => format!("OAuth({})", string(url)),
+        Credential::Basic | Credential::Bearer => format!("{credential:?}"),
+    }
+}
+
+fn security(security: &Security) -> String {
+    let scheme =
+        |(name, scopes): &(String, String)| format!("({}, {})", string(name), string(scopes));
+    let needs =
+        security.iter().map(|needs| needs.iter().map(scheme).collect::<Vec<_>>().join(", "));
+    format!("&[{}]", needs.map(|needs| format!("&[{needs}]")).collect::<Vec<_>>().join(", "))
+}
+
+/// A slice that is a field's value.
+fn list(items: impl Iterator<Item = String>) -> String {
+    match items.collect::<Vec<_>>().as_slice() {
+        [] => "&[]".to_owned(),
+        [only] if only.len() + 20 <= WIDTH => format!("&[{only}]"),
+        items => format!("&[\n        {},\n    ]", items.join(",\n        ")),
+    }
+}

@@ -1,1 +1,25 @@
-//! HTTP APIs.
+//! HTTP APIs: building a request, sending it, and making a tool's result of the response.
+
+mod api;
+mod auth;
+mod body;
+mod client;
+mod encode;
+mod exchange;
+mod oauth;
+mod request;
+mod result;
+mod select;
+mod wire;
+
+pub use api::{Api, Pin, Variable};
+pub use auth::{Scheme, Security};
+pub use client::Response;
+pub use request::Request;
+pub use result::reply_to;
+pub use wire::{Credential, Media, Style};
+
+/// What handlers that call an API are written with.
+pub mod prelude {
+    pub use super::{Api, Credential, Media, Pin, Scheme, Style, Variable, reply_to};
+}

@@ -1,0 +1,250 @@
+//! Makes a tool of one operation.
+
+use super::arguments::{self, Slot};
+use super::curation::{Approval, Curation};
+use super::documents::{Documents, Fields};
+use super::operation::Operation;
+use super::schema::{Schemas, Types};
+use super::{access, body, parameters, prose, risk};
+use crate::config::Setting;
+use crate::context::Context;
+use crate::diagnostic::Result;
+use crate::draft::Draft;
+use crate::ir::request::{Api, Credential, Input, Place, Request, Source, is_safe};
+use crate::ir::{Effects, Guards, Handler, Hints, Listing, Origin, System, Tool};
+use crate::source::Spanned;
+use crate::yaml::Node;
+
+const DESCRIPTION_LENGTH: usize = 1000;
+const TITLE_LENGTH: usize = 80;
+const IDEMPOTENCY_HEADERS: [&str; 2] = ["Idempotency-Key", "X-Idempotency-Key"];
+
+pub struct Builder<'a> {
+    pub documents: &'a Documents<'a>,
+    pub curation: &'a Curation,
+    pub schemas: Schemas<'a>,
+    pub api: Api,
+}
+
+impl<'a> Builder<'a> {
+    /// `None` for a write, where the API is to be read-only.
+    pub fn draft(&mut self, operation: &Operation<'a>, name: String) -> Result<Option<Draft>> {
+        let levels = operation.levels.clone()?;
+        let mut options = options(self.documents.cx, levels[0]);
+        let is_write = self.is_write(operation, &name, &options);
+        if is_write && self.curation.read_only {
+            return Ok(None);
+        }
+        let (mut request, slots) = self.request(operation, &levels, is_write)?;
+        // A write is not offered the choice: asking again for other fields would repeat it.
+        let selects = !is_write && operation.method != "HEAD";
+        let selects = selects
+            && request
+                .accept
+                .as_deref()
+                .is_none_or(|types| types == "*/*" || types.ends_with("json"));
+        let signature = arguments::sign(slots, selects, &mut request, &self.schemas)?;
+
+        let word = self.curation.approval.as_ref().and_then(|approval| match approval.value {
+            Approval::Writes if is_write => Some(approval.span.wrap("always".to_owned())),
+            Approval::Always => Some(approval.span.wrap("always".to_owned())),
+            Approval::Never => Some(approval.span.wrap("never".to_owned())),
+            Approval::Auto | Approval::Writes => None,
+        });
+        options.splice(
+            ..0,
+            word.map(|value| Setting { key: value.span.wrap("approval".into()), value }),
+        );
+        let destroys = is_write && risk::is_risky(operation);
+        let method = operation.method.as_str();
+        let tool = Tool {
+            listing: self.listing(operation, &levels, name),
+            arguments: signature.arguments,
+            input_schema: signature.plain,
+            full_schema: signature.full,
+            hints: Hints {
+                read_only: Some(!is_write),
+                destructive: Some(destroys || (is_write && method != "POST")),
+                idempotent: Some(!is_write || matches!(method, "PUT" | "DELETE")),
+                open_world: Some(true),
+            },
+            guards: Guards::default(),
+            effects: Effects {
+                reaches: [System::Api(self.api.name.clone())].into(),
+                sends: is_write.then_some(operation.span),
+                destroys,
+                ..Effects::default()
+            },
+            handler: Handler::Request(request),
+        };
+        Ok(Some(Draft { tool, options }))
+    }
+
+    /// By the method, unless `readOnlyHint` says that a POST only reads, or that a GET does more.
+    fn is_write(&self, operation: &Operation, name: &str, options: &[Setting]) -> bool {
+        let renamed = options.iter().filter(|option| option.key.value == "name");
+        let prefixes = [name].into_iter().chain(renamed.map(|option| option.value.as_str()));
+        let prefixes: Vec<_> = prefixes.map(|name| format!("cameleer.tool.{name}.")).collect();
+        let set = prefixes.iter().flat_map(|prefix| self.documents.cx.config.under(prefix));
+        let all = options.iter().map(|option| (option.key.as_str(), option)).chain(set);
+        let hint =
+            all.filter(|(key, _)| key.replace('-', "").eq_ignore_ascii_case("readOnlyHint")).last();
+        match hint.and_then(|(_, hint)| crate::shared::units::boolean(&hint.value).ok()) {
+            Some(true) => matches!(operation.method.as_str(), "PUT" | "PATCH" | "DELETE"),
+            Some(false) => true,
+            None => !is_safe(&operation.method),
+        }
+    }
+
+    /// The request with its pinned inputs, and the slots that are left to the model.
+    fn request(
+        &mut self,
+        operation: &Operation<'a>,
+        levels: &[&'a Node],
+        is_write: bool,
+    ) -> Result<(Request, Vec<Slot>)> {
+        let (documents, node, path) = (self.documents, levels[0], operation.template());
+        let parameters = parameters::merged(documents, levels)?;
+        let mut slots =
+            parameters::slots(&parameters, &path, documents.version, &mut self.schemas)?;
+        let mut offer = body::choose(documents, node, &parameters, &mut self.schemas)?;
+        let parts = offer.as_mut().map(|offer| offer.slots(&self.schemas)).unwrap_or_default();
+        // Stripe, for one, declares an empty form on every GET.
+        let offer = offer.filter(|offer| offer.body.required || !parts.is_empty());
+        slots.extend(parts);
+
+        let is_header = |slot: &Slot, name: &str| {
+            matches!(slot.place, Place::Header(_)) && slot.name.eq_ignore_ascii_case(name)
+        };
+        let declared =
+            slots.iter().find(|slot| IDEMPOTENCY_HEADERS.iter().any(|name| is_header(slot, name)));
+        let configured = self.curation.idempotency_header.clone().filter(|_| is_write);
+        let idempotency_header = configured.or(declared.map(|slot| slot.name.clone()));
+        let supplied = self.curation.headers.iter().chain(&idempotency_header);
+        slots.retain(|slot| {
+            !self.is_credential(slot) && !supplied.clone().any(|name| is_header(slot, name))
+        });
+
+        let mut inputs = Vec::new();
+        for pin in &self.curation.pins {
+            let is_pinned = |slot: &mut Slot| slot.name == pin.value || is_header(slot, pin);
+            let mut pinned: Vec<_> = slots
+                .extract_if(.., is_pinned)
+                .map(|slot| (slot.name, slot.place, slot.full))
+                .collect();
+            // In a body that is one argument, the pin overrides what the model wrote.
+            let has_whole_body = slots.iter().any(|slot| slot.place == Place::Content);
+            let field = offer
+                .as_ref()
+                .filter(|_| has_whole_body)
+                .and_then(|offer| offer.field(pin, &self.schemas));
+            pinned.extend(field.map(|schema| (pin.value.clone(), Place::Field, schema)));
+            for (name, place, schema) in pinned {
+                let is_text = self.schemas.shape(&[&schema]).types.has(Types::STRING);
+                if !self.api.pins.iter().any(|(known, _)| *known == pin.value) {
+                    self.api.pins.push((pin.value.clone(), is_text));
+                }
+                let name = if matches!(place, Place::Header(_)) { pin.value.clone() } else { name };
+                inputs.push(Input { name, place, source: Source::Pin });
+            }
+        }
+
+        let levels = [levels, &[documents.root]].concat();
+        let server = access::server(documents, &levels, &mut self.api);
+        let request = Request {
+            method: operation.method.clone(),
+            path,
+            is_write,
+            server: server.filter(|server| Some(server) != self.api.server.as_ref()),
+            security: Some(access::security(node, documents.root, &self.api)),
+            accept: self.accept(node, is_write),
+            idempotency_header,
+            body: offer.map(|offer| offer.body),
+            inputs,
+            reply_fields: None,
+        };
+        Ok((request, slots))
+    }
+
+    /// A parameter that repeats a security scheme. Secrets are never arguments.
+    fn is_credential(&self, slot: &Slot) -> bool {
+        self.api.schemes.iter().any(|(_, credential)| match (credential, slot.place) {
+            (Credential::Header(name), Place::Header(_)) => name.eq_ignore_ascii_case(&slot.name),
+            (Credential::Query(name), Place::Query { .. })
+            | (Credential::Cookie(name), Place::Cookie { .. }) => *name == slot.name,
+            _ => false,
+        })
+    }
+
+    /// What to ask for, where that is not plain JSON.
+    fn accept(&self, operation: &'a Node, is_write: bool) -> Option<String> {
+        let responses = operation.get("responses").into_iter().flat_map(Node::entries);
+        let successes = responses.filter(|(status, _)| status.starts_with('2'));
+        let successes = successes.filter_map(|(_, response)| self.documents.follow(response).ok());
+        let content =
+            successes.filter_map(|response| response.get("content")).flat_map(Node::entries);
+        let produces = operation.get("produces").or(self.documents.root.get("produces"));
+        let produces = produces.and_then(Node::as_list).unwrap_or_default().iter();
+        let offered = content.map(|(name, _)| name.value).chain(produces.filter_map(Node::as_str));
+        let offered: indexmap::IndexSet<String> = offered.map(body::essence).collect();
+        let offered: Vec<String> =
+            offered.into_iter().filter(|one| !one.contains(char::is_control)).collect();
+        match offered.iter().find(|one| one.ends_with("+json")) {
+            _ if offered.iter().any(|one| one == "application/json") => None,
+            Some(json) => Some(json.clone()),
+            None if offered.is_empty() => (!is_write).then(|| "*/*".to_owned()),
+            None => Some(offered.join(", ")),
+        }
+    }
+
+    fn listing(&self, operation: &Operation, levels: &[&Node], name: String) -> Listing {
+        let text = |key| {
+            let written = levels[0]
+                .string(key)
+                .or_else(|| levels.iter().find_map(|level| level.string(key)))?;
+            Some(prose::shorten(written, DESCRIPTION_LENGTH)).filter(|text| !text.is_empty())
+        };
+        let (summary, details) = (text("summary"), text("description"));
+        let title =
+            summary.clone().filter(|text| text.len() <= TITLE_LENGTH && !text.contains('\n'));
+        let is_repeated =
+            |summary: &String| details.as_ref().is_some_and(|text| text.starts_with(summary));
+        let deprecated =
+            (levels[0].flag("deprecated") == Some(true)).then(|| "Deprecated.".to_owned());
+        let paragraphs = [
+            summary.filter(|text| !is_repeated(text)),
+            details,
+            deprecated,
+            Some(operation.label()),
+        ];
+        let paragraphs: Vec<String> = paragraphs.into_iter().flatten().collect();
+        let tags: indexmap::IndexSet<&str> =
+            [self.api.name.as_str()].into_iter().chain(operation.tags()).collect();
+        Listing {
+            name,
+            title,
+            description: Some(paragraphs.join("\n\n")),
+            tags: tags.into_iter().map(str::to_owned).collect(),
+            origin: Origin {
+                span: operation.span,
+                file: self.documents.cx.sources.file(operation.span.file).name(),
+                item: format!("`{}`", operation.label()),
+            },
+        }
+    }
+}
+
+/// The tool options in an operation's `x-mcp`.
+fn options(cx: &Context, operation: &Node) -> Vec<Setting> {
+    let Some(written) = operation.get("x-mcp") else { return Vec::new() };
+    if written.as_map().is_none() {
+        cx.report(written.wrong_shape("`x-mcp`", "a map of tool options"));
+    }
+    let option = |(key, value): (Spanned<&str>, &Node)| {
+        let items = value.as_list().unwrap_or(std::slice::from_ref(value)).iter();
+        let items = items.map(|item| Ok(item.text(&format!("the option `{}`", key.value))?.value));
+        let text = cx.ok(items.collect::<Result<Vec<_>>>())?.join(",");
+        Some(Setting { key: key.span.wrap(key.value.to_owned()), value: value.span.wrap(text) })
+    };
+    written.entries().filter_map(option).collect()
+}

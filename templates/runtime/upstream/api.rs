@@ -1,0 +1,201 @@
+//! An API as its description gives it, and as the settings complete it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use http::HeaderMap;
+use reqwest::Url;
+
+use super::auth::Credentials;
+use super::client::Client;
+use super::request::header;
+use super::{Credential, Scheme, Security};
+use crate::runtime::data::{Json, Value};
+use crate::runtime::handler::{Backend, BoxFuture, Call, Error, Result, System};
+use crate::runtime::settings::secrets::is_secret;
+use crate::runtime::settings::{Settings, keys};
+
+pub struct Api {
+    /// The STEM in `cameleer.api.STEM.*`.
+    pub name: &'static str,
+    /// A URL, which may be relative or hold `{variables}`.
+    pub server: Option<&'static str>,
+    /// Every server that an operation uses. `None` is the place where the description was served.
+    pub servers: &'static [Option<&'static str>],
+    pub variables: &'static [Variable],
+    pub schemes: &'static [Scheme],
+    pub security: Security,
+    pub pins: &'static [Pin],
+}
+
+pub struct Variable {
+    pub name: &'static str,
+    pub default: &'static str,
+}
+
+/// A parameter whose value is a setting.
+pub struct Pin {
+    pub name: &'static str,
+    /// Otherwise the value is JSON, such as a number.
+    pub is_text: bool,
+}
+
+impl Api {
+    pub fn pinned(&self, call: &Call, name: &str) -> Result<Value> {
+        let upstream = call.backend::<Upstream>(self)?;
+        let found = self.pins.iter().zip(&upstream.pins).find(|(pin, _)| pin.name == name);
+        found.map(|(_, value)| value.clone()).ok_or_else(|| Error::failed("an unknown pin"))
+    }
+
+    /// Whether the parameter of this name is pinned, or carries a credential.
+    pub(super) fn is_operators(&self, parameter: &str) -> bool {
+        let keys = self.schemes.iter().filter_map(|scheme| match scheme.credential {
+            Credential::Query(name) | Credential::Cookie(name) => Some(name),
+            _ => None,
+        });
+        let mut names = keys.chain(self.pins.iter().map(|pin| pin.name));
+        names.any(|name| name.eq_ignore_ascii_case(parameter))
+    }
+
+    pub(super) fn key(&self, rest: &str) -> String {
+        format!("cameleer.api.{}.{rest}", self.name)
+    }
+
+    /// `base-url` stands for every server, so that a sandbox's calls never reach the real API.
+    fn locate(&self, server: Option<&str>, settings: &Settings) -> Result<Url, String> {
+        let key = self.key("base-url");
+        let mut described = server.unwrap_or_default().to_owned();
+        for Variable { name, default } in self.variables {
+            let value = settings.text(&self.key(&format!("server.{name}")))?;
+            let value = value.as_deref().unwrap_or(default);
+            described = described.replace(&format!("{{{name}}}"), value);
+        }
+        let is_relative = !described.contains("://");
+        let Some(base) = settings.text(&key)? else {
+            return http_url(&described).ok_or_else(|| {
+                let variable = keys::variable(&key);
+                format!(
+                    "the description of {} has no full server URL; set {key} or {variable}",
+                    self.name
+                )
+            });
+        };
+        let base = http_url(&base).ok_or_else(|| {
+            format!("{key} must be an http or https URL, with no query and no user or password")
+        })?;
+        // A relative server is a path on the host that served the description.
+        if is_relative && server.is_some() && (server != self.server || base.path() == "/") {
+            let joined = base.join(&described).ok().filter(|url| url.origin() == base.origin());
+            return Ok(joined.unwrap_or(base));
+        }
+        Ok(base)
+    }
+
+    fn read_pin(&self, pin: &Pin, settings: &Settings) -> Result<Value, String> {
+        let key = self.key(&format!("pin.{}", pin.name));
+        match settings.require(&key)? {
+            text if pin.is_text => Ok(Value::Text(text)),
+            text => Json::parse(text).map(Value::Json).map_err(|_| {
+                format!("{key} must be JSON, such as a number, as the parameter is not text")
+            }),
+        }
+    }
+
+    /// A setting for something that this API does not have would otherwise do nothing, in silence.
+    fn check_names(
+        &self,
+        group: &str,
+        known: &[String],
+        settings: &Settings,
+    ) -> Result<(), String> {
+        let given = settings.under(&self.key(&format!("{group}.")))?;
+        let is_known =
+            |name: &str| known.iter().any(|known| keys::variable(known) == keys::variable(name));
+        match given.iter().find(|(name, _)| !is_known(name)) {
+            None => Ok(()),
+            Some((name, _)) => Err(format!(
+                "{} names nothing that this server was generated with; it has: {}",
+                self.key(&format!("{group}.{name}")),
+                if known.is_empty() { "none".to_owned() } else { known.join(", ") },
+            )),
+        }
+    }
+}
+
+pub(super) fn http_url(text: &str) -> Option<Url> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    let is_plain = url.username().is_empty() && url.password().is_none();
+    (is_plain && url.query().is_none() && url.fragment().is_none()).then_some(url)
+}
+
+impl System for Api {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn open(&'static self, settings: &Settings, _: &Path) -> Result<Arc<dyn Backend>, String> {
+        let pin_names: Vec<_> = self.pins.iter().map(|pin| pin.name.to_owned()).collect();
+        let variables: Vec<_> = self.variables.iter().map(|known| known.name.to_owned()).collect();
+        let secrets: Vec<_> = self.schemes.iter().flat_map(Scheme::settings).collect();
+        self.check_names("pin", &pin_names, settings)?;
+        self.check_names("server", &variables, settings)?;
+        self.check_names("auth", &secrets, settings)?;
+
+        let urls = self.servers.iter().map(|server| self.locate(*server, settings));
+        let urls = urls.collect::<Result<Vec<_>, _>>()?;
+        let pins = self.pins.iter().map(|pin| self.read_pin(pin, settings));
+        let pins = pins.collect::<Result<Vec<_>, _>>()?;
+        let mut headers = HeaderMap::new();
+        for (name, text) in settings.under(&self.key("header."))? {
+            let invalid =
+                || format!("{} is not a valid header", self.key(&format!("header.{name}")));
+            let (name, value) = header(&name, &text).ok_or_else(invalid)?;
+            headers.insert(name, value);
+        }
+        // Another pin, such as another account, makes the same arguments another call.
+        let mut address: Vec<String> = urls.iter().map(Url::to_string).collect();
+        address.dedup();
+        let told = self.pins.iter().zip(&pins).filter(|(pin, _)| !is_secret(pin.name));
+        address.extend(told.map(|(pin, value)| format!("{}={}", pin.name, Json::of(value))));
+        Ok(Arc::new(Upstream {
+            api: self,
+            address: address.join(" "),
+            credentials: Credentials::read(self, urls.first(), settings)?,
+            client: Client::new(self.name, settings.limits.upstream_size),
+            urls,
+            headers,
+            pins,
+        }))
+    }
+}
+
+pub(super) struct Upstream {
+    api: &'static Api,
+    address: String,
+    /// One for each of `Api::servers`.
+    urls: Vec<Url>,
+    pins: Vec<Value>,
+    pub headers: HeaderMap,
+    pub credentials: Credentials,
+    pub client: Client,
+}
+
+impl Upstream {
+    pub fn url(&self, server: Option<&str>) -> Result<&Url> {
+        let found = self.api.servers.iter().zip(&self.urls).find(|(known, _)| **known == server);
+        found.map(|(_, url)| url).ok_or_else(|| Error::failed("an unknown server"))
+    }
+}
+
+impl Backend for Upstream {
+    fn address(&self) -> &str {
+        &self.address
+    }
+
+    fn check(&self) -> BoxFuture<'_, Result<String, String>> {
+        let advice = self.credentials.advice(self.api.security).filter(|_| self.headers.is_empty());
+        let report =
+            format!("settings are valid, no request was sent. {}", advice.unwrap_or_default());
+        Box::pin(std::future::ready(Ok(report.trim_end_matches(['.', ' ']).to_owned())))
+    }
+}

@@ -1,0 +1,189 @@
+//! Chooses a request's credentials among those that the operator has set.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use reqwest::Url;
+
+use super::api::http_url;
+use super::client::Client;
+use super::oauth::OAuth;
+use super::request::{Parts, header};
+use super::{Api, Credential, encode};
+use crate::runtime::handler::{Error, Result};
+use crate::runtime::redact;
+use crate::runtime::settings::{Settings, keys};
+
+pub struct Scheme {
+    /// The SCHEME in `cameleer.api.STEM.auth.SCHEME`.
+    pub name: &'static str,
+    pub credential: Credential<&'static str>,
+}
+
+/// Alternatives, each a list of schemes that are all needed, with the OAuth scopes for each.
+pub type Security = &'static [Requirement];
+pub type Requirement = &'static [(&'static str, &'static str)];
+
+impl Scheme {
+    /// Its keys, beneath `auth.`.
+    pub(super) fn settings(&self) -> Vec<String> {
+        let endings: &[&str] = match self.credential {
+            Credential::OAuth(_) => &["", ".client-id", ".client-secret", ".token-url", ".scopes"],
+            _ => &[""],
+        };
+        endings.iter().map(|ending| format!("{}{ending}", self.name)).collect()
+    }
+}
+
+pub struct Credentials {
+    api: &'static Api,
+    held: Vec<(&'static Scheme, Secret)>,
+}
+
+enum Secret {
+    /// As it is sent.
+    Fixed(String),
+    Fetched(Box<OAuth>),
+}
+
+impl Credentials {
+    /// A relative token URL is found from `base`.
+    pub fn read(
+        api: &'static Api,
+        base: Option<&Url>,
+        settings: &Settings,
+    ) -> Result<Self, String> {
+        let mut held = Vec::new();
+        for scheme in api.schemes {
+            let key = api.key(&format!("auth.{}", scheme.name));
+            if let Some(text) = settings.text(&key)? {
+                held.push((scheme, Secret::Fixed(fixed(scheme, text.trim(), &key)?)));
+            } else if let Credential::OAuth(described) = scheme.credential {
+                let oauth = oauth(described, base, &key, settings)?;
+                held.extend(oauth.map(|oauth| (scheme, Secret::Fetched(Box::new(oauth)))));
+            }
+        }
+        Ok(Self { api, held })
+    }
+
+    /// The first alternative whose secrets are all set. With none, the request goes without: a proxy
+    /// or a `header` setting may supply them, and the API says if they are missing.
+    pub fn choose(&self, security: Security) -> Requirement {
+        let is_held = |(name, _): &(&str, &str)| self.find(name).is_some();
+        let met = security.iter().find(|needs| !needs.is_empty() && needs.iter().all(is_held));
+        met.copied().unwrap_or_default()
+    }
+
+    /// Which settings would give this request its credentials, if it has none.
+    pub fn advice(&self, security: Security) -> Option<String> {
+        let needs = security.iter().find(|needs| !needs.is_empty())?;
+        let variable = |name| keys::variable(&self.api.key(&format!("auth.{name}")));
+        let names: Vec<_> = needs.iter().map(|(name, _)| variable(name)).collect();
+        let advice =
+            format!("No credentials are set; the operator can set {}.", names.join(" and "));
+        self.choose(security).is_empty().then_some(advice)
+    }
+
+    /// The secrets for `needs`, in its order. A token that is among the `refused` is fetched anew.
+    pub async fn secrets(
+        &self,
+        needs: Requirement,
+        refused: &[String],
+        client: &Client,
+    ) -> Result<Vec<String>> {
+        let mut secrets = Vec::new();
+        for (name, scopes) in needs {
+            secrets.extend(match self.find(name) {
+                Some((_, Secret::Fixed(text))) => Some(text.clone()),
+                Some((_, Secret::Fetched(oauth))) => {
+                    Some(Box::pin(oauth.token(scopes, refused, client)).await?)
+                }
+                None => None,
+            });
+        }
+        Ok(secrets)
+    }
+
+    pub fn can_refresh(&self, needs: Requirement) -> bool {
+        needs.iter().any(|(name, _)| matches!(self.find(name), Some((_, Secret::Fetched(_)))))
+    }
+
+    /// The request's query and headers, with the secrets in their places.
+    pub fn sign(
+        &self,
+        request: &Parts,
+        needs: Requirement,
+        secrets: &[String],
+    ) -> Result<(String, http::HeaderMap)> {
+        let (mut query, mut headers) = (request.query.clone(), request.headers.clone());
+        let mut cookies = request.cookies.clone();
+        if let Some(fixed) = headers.get("cookie").and_then(|value| value.to_str().ok()) {
+            cookies.extend([if cookies.is_empty() { "" } else { "; " }, fixed]);
+        }
+        let mut set = |name: &str, text: &str| {
+            let (name, mut value) = header(name, text)
+                .ok_or_else(|| Error::failed(format!("an invalid {name} header")))?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+            Ok::<_, Error>(())
+        };
+        let schemes = needs.iter().filter_map(|(name, _)| self.find(name));
+        for ((scheme, _), secret) in schemes.zip(secrets) {
+            let pair = |name: &str| vec![(encode::strictly(name).into_owned(), secret.clone())];
+            match scheme.credential {
+                Credential::Header(name) => set(name, secret)?,
+                Credential::Query(name) => encode::append(&mut query, "&", pair(name)),
+                Credential::Cookie(name) => encode::append(&mut cookies, "; ", pair(name)),
+                Credential::Basic => set("authorization", &format!("Basic {secret}"))?,
+                Credential::Bearer | Credential::OAuth(_) => {
+                    set("authorization", &format!("Bearer {secret}"))?;
+                }
+            }
+        }
+        if !cookies.is_empty() {
+            set("cookie", &cookies)?;
+        }
+        Ok((query, headers))
+    }
+
+    fn find(&self, name: &str) -> Option<&(&'static Scheme, Secret)> {
+        self.held.iter().find(|(scheme, _)| scheme.name == name)
+    }
+}
+
+fn fixed(scheme: &Scheme, text: &str, key: &str) -> Result<String, String> {
+    if text.is_empty() || text.contains(char::is_control) {
+        return Err(format!("{key} is empty, or holds a control character"));
+    }
+    let sent = match scheme.credential {
+        Credential::Basic if !text.contains(':') => {
+            return Err(format!("{key} must be `user:password`; the password may be empty"));
+        }
+        Credential::Basic => BASE64_STANDARD.encode(text),
+        Credential::Query(_) => encode::strictly(text).into_owned(),
+        Credential::Bearer | Credential::OAuth(_) => text.trim_start_matches("Bearer ").to_owned(),
+        Credential::Header(_) | Credential::Cookie(_) => text.to_owned(),
+    };
+    // An API may echo it in either form. With basic, a key may stand in the user's place, and a
+    // header's may follow a word such as `Token`.
+    let bare = text.trim_end_matches(':').rsplit([' ', ':']).next().filter(|bare| bare.len() >= 8);
+    [text, &sent].into_iter().chain(bare).for_each(redact::add_secret);
+    Ok(sent)
+}
+
+fn oauth(
+    described: &str,
+    base: Option<&Url>,
+    key: &str,
+    settings: &Settings,
+) -> Result<Option<OAuth>, String> {
+    let [id, secret, url, scopes] =
+        ["client-id", "client-secret", "token-url", "scopes"].map(|rest| format!("{key}.{rest}"));
+    if settings.text(&id)?.is_none() && settings.text(&secret)?.is_none() {
+        return Ok(None);
+    }
+    let written = settings.text(&url)?.unwrap_or_else(|| described.to_owned());
+    let found = Url::options().base_url(base).parse(&written).ok().filter(|_| !written.is_empty());
+    let found = found.filter(|found| http_url(&found.origin().ascii_serialization()).is_some());
+    let url = found.ok_or_else(|| format!("{url} must be set to an http or https URL"))?;
+    let (id, secret) = (settings.require(&id)?, settings.require(&secret)?);
+    Ok(Some(OAuth::new(url, &id, &secret, settings.text(&scopes)?)))
+}

@@ -1,0 +1,177 @@
+//! Sends a request: with credentials, through redirects, and again where that is safe.
+
+use std::time::{Duration, Instant};
+
+use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use reqwest::Url;
+
+use super::api::Upstream;
+use super::client::{Client, Failure, Outgoing, Response, Stage, is_loopback};
+use super::request::{Parts, header};
+use super::{Request, body::Body};
+use crate::runtime::handler::{Call, Error, Reply, Result};
+
+const MAX_REDIRECTS: usize = 5;
+/// The waits before the second and the third attempt, unless the API names its own.
+const BACKOFF: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
+/// A retry needs at least this much of the call's time.
+const ROOM_TO_RETRY: Duration = Duration::from_millis(250);
+
+impl Request {
+    /// Any status is a response. A write leaves the call marked as irreversible, unless it is
+    /// certain that the API did not carry it out.
+    pub async fn send(self, call: &mut Call) -> Result<Response> {
+        let mut request = *self.0;
+        let upstream = call.backend::<Upstream>(request.api)?;
+        let body = complete(&mut request, &upstream, call)
+            .map_err(|fault| Error::stop(Reply::refusal(format!("{fault} Nothing was sent."))))?;
+        let method = Method::from_bytes(request.method.as_bytes())?;
+        let may_repeat = !request.is_write || matches!(method, Method::PUT | Method::DELETE);
+        let Upstream { credentials, client, .. } = &*upstream;
+        let needs = credentials.choose(request.security);
+
+        let mut backoff = BACKOFF.into_iter().filter(|_| may_repeat);
+        let mut refused = Vec::new();
+        loop {
+            let secrets = credentials.secrets(needs, &refused, client).await?;
+            let (query, headers) = credentials.sign(&request, needs, &secrets)?;
+            let url = locate(upstream.url(request.server)?, &request.path, &query);
+            let outgoing = Outgoing { method: method.clone(), url, headers, body: body.clone() };
+
+            if request.is_write {
+                call.mark_irreversible();
+            }
+            let outcome = follow(client, outgoing, request.is_write).await;
+            if request.is_write && is_refusal(&outcome) {
+                call.mark_refused();
+            }
+
+            let is_unauthorized = outcome.as_ref().is_ok_and(|reply| reply.status == 401);
+            if is_unauthorized && refused.is_empty() && credentials.can_refresh(needs) {
+                refused = secrets;
+                continue;
+            }
+            let time_left = call.deadline().saturating_duration_since(Instant::now());
+            let wait = backoff.next().and_then(|usual| wait_after(&outcome, usual));
+            match wait.filter(|wait| *wait < time_left.saturating_sub(ROOM_TO_RETRY)) {
+                Some(wait) => tokio::time::sleep(wait).await,
+                None => return outcome.map_err(|failure| failure.error),
+            }
+        }
+    }
+}
+
+/// Adds the headers that every attempt shares, and gives the body. The error is for the model.
+fn complete(
+    request: &mut Parts,
+    upstream: &Upstream,
+    call: &Call,
+) -> Result<Option<bytes::Bytes>, String> {
+    request.fault.take().map_or(Ok(()), Err)?;
+    let headers = &mut request.headers;
+    headers.entry(ACCEPT).or_insert(HeaderValue::from_static("application/json"));
+    if let Some(name) = request.idempotency_header {
+        headers.extend(header(name, call.idempotency_key().unwrap_or(call.id())));
+    }
+    let body = request.body.take().map(Body::write).transpose()?.flatten();
+    match &body {
+        Some((content_type, bytes)) => {
+            let value = content_type.parse().map_err(|_| "The content type is not valid.")?;
+            headers.extend([(CONTENT_TYPE, value), (CONTENT_LENGTH, bytes.len().into())]);
+        }
+        // Some servers answer 411 without it.
+        None if matches!(request.method, "POST" | "PUT" | "PATCH") => {
+            headers.insert(CONTENT_LENGTH, 0.into());
+        }
+        None => {}
+    }
+    for (name, value) in &upstream.headers {
+        headers.insert(name, value.clone());
+    }
+    Ok(body.map(|(_, bytes)| bytes.into()))
+}
+
+/// The path is appended to the server's, not resolved against it.
+fn locate(server: &Url, path: &str, query: &str) -> Url {
+    let (path, fixed) = path.split_once('?').unwrap_or((path, ""));
+    let mut url = server.clone();
+    url.set_path(&format!("{}{path}", server.path().trim_end_matches('/')));
+    match (fixed, query) {
+        ("", "") => {}
+        ("", only) | (only, "") => url.set_query(Some(only)),
+        _ => url.set_query(Some(&format!("{fixed}&{query}"))),
+    }
+    url
+}
+
+async fn follow(
+    client: &Client,
+    mut outgoing: Outgoing,
+    is_write: bool,
+) -> Result<Response, Failure> {
+    for _ in 0..MAX_REDIRECTS {
+        let response = client.once(outgoing.clone()).await?;
+        match redirected(outgoing, &response, is_write) {
+            Some(next) => outgoing = next,
+            None => return Ok(response),
+        }
+    }
+    client.once(outgoing).await
+}
+
+/// Another origin gets only a bare GET or HEAD, and only over TLS or within this machine.
+fn redirected(mut outgoing: Outgoing, response: &Response, is_write: bool) -> Option<Outgoing> {
+    let is_fetch = matches!(outgoing.method, Method::GET | Method::HEAD);
+    match response.status.as_u16() {
+        307 | 308 => {}
+        301..=303 if is_fetch && !is_write => {}
+        _ => return None,
+    }
+    let target = outgoing.url.join(response.header("location")?).ok()?;
+    if target.origin() != outgoing.url.origin() {
+        let is_safe = match (is_loopback(&outgoing.url), is_loopback(&target)) {
+            (from_here, true) => from_here,
+            (_, false) => target.scheme() == "https",
+        };
+        if !is_safe || !is_fetch || is_write || outgoing.body.is_some() {
+            return None;
+        }
+        let accept = outgoing.headers.remove(ACCEPT);
+        outgoing.headers = HeaderMap::from_iter(accept.map(|value| (ACCEPT, value)));
+    }
+    Some(Outgoing { url: target, ..outgoing })
+}
+
+fn is_refusal(outcome: &Result<Response, Failure>) -> bool {
+    match outcome {
+        Ok(response) => matches!(response.status.as_u16(), 301 | 307 | 308 | 400..=499),
+        Err(failure) => failure.stage == Stage::Connecting,
+    }
+}
+
+/// How long to wait before trying again, if that could help.
+fn wait_after(outcome: &Result<Response, Failure>, usual: Duration) -> Option<Duration> {
+    const PASSING: [StatusCode; 4] = [
+        StatusCode::TOO_MANY_REQUESTS,
+        StatusCode::BAD_GATEWAY,
+        StatusCode::SERVICE_UNAVAILABLE,
+        StatusCode::GATEWAY_TIMEOUT,
+    ];
+    match outcome {
+        Ok(response) if PASSING.contains(&response.status) => {
+            Some(response.header("retry-after").and_then(retry_after).unwrap_or(usual))
+        }
+        Ok(_) => None,
+        Err(failure) => (failure.stage != Stage::TooLarge).then_some(usual),
+    }
+}
+
+/// Seconds, or a date.
+fn retry_after(text: &str) -> Option<Duration> {
+    let until = || {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
+        Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+    };
+    text.parse().ok().map(Duration::from_secs).or_else(until)
+}

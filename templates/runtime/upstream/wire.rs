@@ -1,0 +1,54 @@
+//! The ways in which values travel. The generator reads this file too.
+
+/// How a list or an object is written in a parameter or a form. The examples are for `p`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Style {
+    /// `p=a&p=b` and `k=v`; in a path or header, `a,b` and `k=v`.
+    Exploded,
+    /// `a,b` and `k,v`.
+    Commas,
+    Spaces,
+    Pipes,
+    Tabs,
+    /// `.a,b`
+    Label,
+    /// `.a.b`
+    LabelExploded,
+    /// `;p=a,b`
+    Matrix,
+    /// `;p=a;p=b`
+    MatrixExploded,
+    /// `p[k]=v` and `p[0]=a`, to any depth.
+    Deep,
+    Json,
+}
+
+/// How a body is written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Media {
+    Json,
+    /// A list, as one JSON value a line.
+    Lines,
+    Form,
+    Multipart,
+    Text,
+    /// Given as base64.
+    Bytes,
+}
+
+/// Where a security scheme puts its secret. `Name` is a string.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Credential<Name> {
+    Header(Name),
+    Query(Name),
+    Cookie(Name),
+    Basic,
+    Bearer,
+    /// A bearer token, which can be had from this URL for a client's id and secret.
+    OAuth(Name),
+}
+
+/// Whether HTTP says that the method changes nothing.
+pub fn is_safe(method: &str) -> bool {
+    matches!(method, "GET" | "HEAD" | "OPTIONS" | "TRACE" | "QUERY")
+}

@@ -23,6 +23,14 @@ pub struct Api {
     pub pins: Vec<(String, bool)>,
 }
 
+impl Api {
+    /// The settings that say where its OAuth tokens come from.
+    pub fn token_url_keys(&self) -> impl Iterator<Item = String> {
+        let oauth = self.schemes.iter().filter(|(_, kind)| matches!(kind, Credential::OAuth(_)));
+        oauth.map(|(scheme, _)| format!("cameleer.api.{}.auth.{scheme}.token-url", self.name))
+    }
+}
+
 /// Alternatives, each a list of schemes that are all needed, with the OAuth scopes for each.
 pub type Security = Vec<Vec<(String, String)>>;
 

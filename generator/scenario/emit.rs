@@ -33,7 +33,7 @@ fn server(program: &Program) -> String {
         format!("scenario::Database {{ name: {}, schema: {schema} }}", string(&database.name))
     });
     let apis = program.apis.iter().map(|api| {
-        let keys = list(std::iter::empty());
+        let keys = list(api.token_url_keys().map(|key| string(&key)));
         format!("scenario::Api {{ name: {}, token_url_keys: {keys} }}", string(&api.name))
     });
     format!(

@@ -134,6 +134,9 @@ impl<'a> Schemas<'a> {
     }
 
     fn named_schemas(&mut self, key: &str, value: &'a Node, depth: usize) -> Result<Option<Value>> {
+        // Not valid, but some descriptions keep a whole map of properties in another file.
+        let value =
+            if value.string("$ref").is_some() { self.documents.follow(value)? } else { value };
         let mut named = Schema::new();
         for (name, schema) in value.entries() {
             let name = match key {

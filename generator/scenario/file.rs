@@ -4,6 +4,7 @@ use super::model::{Scenario, Setup, Suite};
 use super::subject::Subject;
 use super::{fields, step, stub};
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::shared::keys::{self, Phase};
 use crate::source::{File, Spanned};
 use crate::yaml::Node;
 
@@ -91,14 +92,21 @@ fn setup(subject: &Subject<'_>, node: &Node) -> Setup {
 }
 
 fn setting(key: Spanned) -> Result<String> {
-    let is_address = key.starts_with("cameleer.") && key.to_ascii_lowercase().ends_with("url");
-    if !is_address {
-        return Ok(key.value);
+    let refusal = |code, help: String| {
+        Err(Diagnostic::error(code, key.span, format!("a scenario cannot set `{}`", key.value))
+            .help(help))
+    };
+    match keys::find(&keys::canonical(&key)) {
+        Err(fault) => refusal(Code::UnknownSetting, fault.to_string()),
+        Ok(Some(known)) if known.phase == Phase::Generation => refusal(
+            Code::InvalidValue,
+            "it shapes the code, so set it in the properties file".into(),
+        ),
+        Ok(Some(_)) if key.starts_with("cameleer.") && key.ends_with("url") => refusal(
+            Code::InvalidValue,
+            "scenarios reach nothing real: prepare data with `sql` steps, and replies with `stubs`"
+                .into(),
+        ),
+        Ok(_) => Ok(key.value),
     }
-    Err(Diagnostic::error(
-        Code::InvalidValue,
-        key.span,
-        format!("a scenario cannot set `{}`", key.value),
-    )
-    .help("scenarios reach nothing real: prepare data with `sql` steps, and replies with `stubs`"))
 }

@@ -1,6 +1,6 @@
 //! What can go wrong with a statement, and how much of it a client may learn.
 
-use rusqlite::ErrorCode;
+use rusqlite::{ErrorCode, ffi};
 
 use crate::runtime::handler::Error;
 
@@ -27,6 +27,21 @@ impl Fault {
             error.sqlite_error_code(),
             Some(ErrorCode::OperationInterrupted | ErrorCode::DatabaseBusy)
         ))
+    }
+
+    /// From a commit, `Unavailable` promises that nothing was kept, and `Failed` leaves that open.
+    pub fn into_commit_error(self, database: &str) -> Error {
+        let Self::Sqlite(error) = &self else { return self.into_error(database, "commit") };
+        match error.sqlite_error().map(|error| (error.code, error.extended_code)) {
+            Some((ErrorCode::ConstraintViolation, _)) => Error::Unavailable(format!(
+                "The database {database} refused the change, which breaks a foreign key."
+            )),
+            // Such as a failed sync, after which the change may yet be on the disk.
+            Some((ErrorCode::SystemIoFailure, code)) if code != ffi::SQLITE_IOERR_WRITE => {
+                Error::Failed(format!("data source {database}: commit: {error} ({code})"))
+            }
+            _ => self.into_error(database, "commit"),
+        }
     }
 
     pub fn into_error(self, database: &str, sql: &str) -> Error {

@@ -34,7 +34,7 @@ impl Session {
                 .map_err(|fault| fault.into_error(source.name, sql))?,
         };
         let session = Self { source, pooled: Some(pooled), writes, deadline };
-        session.control(sql)?;
+        session.control(sql).map_err(|fault| fault.into_error(session.source.name, sql))?;
         Ok(session)
     }
 
@@ -78,18 +78,18 @@ impl Session {
     }
 
     /// Begins or ends the transaction. That is never interrupted, or its outcome would be in doubt.
-    fn control(&self, sql: &str) -> Result<()> {
+    fn control(&self, sql: &str) -> Result<(), Fault> {
         let connection = &self.pooled.as_ref().expect("it is in use").connection;
-        let result = Patience { run_until: None, wait_until: Some(self.deadline) }
-            .apply(|| connection.prepare_cached(sql)?.raw_execute());
-        result.map(drop).map_err(|error| Fault::from(error).into_error(self.source.name, sql))
+        Patience { run_until: None, wait_until: Some(self.deadline) }
+            .apply(|| connection.prepare_cached(sql)?.raw_execute())?;
+        Ok(())
     }
 }
 
 impl Transaction for Session {
     fn commit(self: Box<Self>) -> BoxFuture<'static, Result<()>> {
-        // A reader has nothing to keep, and ends when it is dropped.
-        let result = if self.writes { self.control("commit") } else { Ok(()) };
+        let result =
+            self.control("commit").map_err(|fault| fault.into_commit_error(self.source.name));
         Box::pin(std::future::ready(result))
     }
 }

@@ -1,1 +1,6 @@
-//! Unit tests: guards.
+//! Properties of the guards' parts. The whole is tested through a binary, in tests/suite/guards/.
+
+mod arguments;
+mod audit;
+mod redaction;
+mod store;

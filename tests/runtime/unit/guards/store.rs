@@ -1,0 +1,77 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::runtime::audit::{Chain, Head, Log};
+use crate::runtime::handler::Caller;
+use crate::runtime::state::{self, Error, Form, Record, Sqlite, State, Store};
+
+fn open(folder: &Path) -> Store {
+    let log = Log::open(folder, Chain::new(None), 1 << 30, Head::default()).unwrap();
+    let connect = || Box::new(Sqlite::open(folder).unwrap());
+    Store::new(connect(), connect(), Arc::new(log))
+}
+
+fn record(id: &str, state: State, expires: i64) -> Record {
+    Record {
+        id: id.to_owned(),
+        key: id.to_owned(),
+        origin: String::new(),
+        tool: String::new(),
+        caller: Caller::local(),
+        arguments_digest: String::new(),
+        state,
+        approver: None,
+        parked: None,
+        expires,
+    }
+}
+
+#[test]
+fn a_transaction_that_shares_a_commit_is_stored_exactly_when_it_is_told_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let stores = [open(folder.path()), open(folder.path())];
+    std::thread::scope(|scope| {
+        for thread in 0..16 {
+            let store = &stores[thread % 2];
+            scope.spawn(move || {
+                for round in 0..20 {
+                    let id = format!("{thread}-{round}");
+                    let told = store.transact(|tables| {
+                        tables.put(&record(&id, State::Expired, 0))?;
+                        if thread == 0 { Err(Error::Full) } else { Ok(()) }
+                    });
+                    let stored = store.read(|tables| tables.by_id(&id)).unwrap();
+                    assert_eq!(stored.is_some(), told.is_ok(), "{id}");
+                }
+            });
+        }
+    });
+}
+
+#[test]
+fn pruning_takes_only_what_has_ended_and_expired() {
+    let folder = tempfile::tempdir().unwrap();
+    let running = State::Running { process: String::new(), call: String::new() };
+    let left = open(folder.path()).transact(|tables| {
+        for number in 0..2500 {
+            tables.put(&record(&number.to_string(), State::Expired, 1))?;
+        }
+        tables.put(&record("fresh", State::Unknown(None), i64::MAX))?;
+        tables.put(&record("waiting", State::Waiting, 1))?;
+        tables.put(&record("running", running, 1))?;
+        tables.put_form("old", &Form::default())?;
+        while tables.prune(state::now())? {}
+        assert!(tables.form("old")?.is_none());
+        let ids = ["0", "2499", "fresh", "waiting", "running"];
+        Ok(ids.map(|id| tables.by_id(id).unwrap().is_some()))
+    });
+    assert_eq!(left.unwrap(), [false, false, true, true, true]);
+}
+
+#[test]
+fn a_newer_format_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let connection = rusqlite::Connection::open(Sqlite::path(folder.path())).unwrap();
+    connection.pragma_update(None, "user_version", 2).unwrap();
+    assert!(Sqlite::open(folder.path()).err().unwrap().to_string().contains("has format 2"));
+}

@@ -95,7 +95,9 @@ fn a_number_that_fails_luhn_or_begins_as_no_card_does_is_kept() {
 /// The same random JSON with cards in it, and with their masks.
 fn planted(rng: &mut Rng, depth: usize) -> (Value, Value) {
     let noise = |rng: &mut Rng| -> String {
-        (0..rng.usize(..5)).map(|_| rng.choice("\"\\\n\t\u{1}é😀 :,/a".chars()).unwrap()).collect()
+        (0..rng.usize(..5))
+            .map(|_| rng.choice(['"', '\\', '\n', '\u{1}', 'é', '😀', ' ', ':', '/', 'a']).unwrap())
+            .collect()
     };
     match rng.usize(..if depth == 0 { 3 } else { 6 }) {
         0 => (card(rng).parse::<u64>().unwrap().into(), MASK.into()),

@@ -147,6 +147,16 @@ impl Engine {
         findings
     }
 
+    /// Whether calls can be served now: the state store and every open system answer.
+    pub async fn probe(self: &Arc<Self>) -> Result<(), String> {
+        let head = self.blocking(|engine| engine.store.read(state::stored_head)).await;
+        head.map_err(|error| error.to_string())?;
+        for (system, backend) in &self.environment()?.backends {
+            backend.check().await.map_err(|cause| format!("{}: {cause}", system.name()))?;
+        }
+        Ok(())
+    }
+
     fn environment(&self) -> Result<&Arc<Environment>, String> {
         let open = || {
             let values = self.settings.values()?;

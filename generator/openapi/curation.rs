@@ -1,5 +1,6 @@
 //! The `cameleer.api.STEM.*` settings that shape the code.
 
+use super::documents::Fields;
 use super::operation::{Operation, is_token};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
@@ -94,7 +95,8 @@ impl Curation {
     pub fn selects(&self, operation: &Operation, name: &str) -> bool {
         let any =
             |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(operation, name));
-        (self.include.is_empty() || any(&self.include)) && !any(&self.exclude)
+        let opts_out = operation.node().and_then(|node| node.flag("x-mcp")) == Some(false);
+        (self.include.is_empty() || any(&self.include)) && !any(&self.exclude) && !opts_out
     }
 
     /// A mistyped `exclude` would otherwise expose what it was meant to hide.

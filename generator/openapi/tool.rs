@@ -236,7 +236,8 @@ impl<'a> Builder<'a> {
 
 /// The tool options in an operation's `x-mcp`.
 fn options(cx: &Context, operation: &Node) -> Vec<Setting> {
-    let Some(written) = operation.get("x-mcp") else { return Vec::new() };
+    let written = operation.get("x-mcp").filter(|_| operation.flag("x-mcp").is_none());
+    let Some(written) = written else { return Vec::new() };
     if written.as_map().is_none() {
         cx.report(written.wrong_shape("`x-mcp`", "a map of tool options"));
     }

@@ -1,6 +1,7 @@
 //! Benchmarks, one a subcommand. They read `/proc`, so they run on Linux.
 
 mod generation;
+mod openapi;
 mod peers;
 mod support;
 
@@ -13,6 +14,8 @@ enum Benchmark {
     Peers(peers::Options),
     /// The time to generate the shop
     Generation,
+    /// Large OpenAPI descriptions: generation, build, start and search; and the cost of an API call
+    Openapi(openapi::Options),
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -20,5 +23,6 @@ async fn main() -> support::Result<()> {
     match Benchmark::parse() {
         Benchmark::Peers(options) => peers::run(options).await,
         Benchmark::Generation => generation::run(),
+        Benchmark::Openapi(options) => openapi::run(options).await,
     }
 }

@@ -263,7 +263,7 @@ fn admit_null(mut schema: Schema) -> Value {
     for (key, null) in [("type", json!("null")), ("enum", Value::Null)] {
         match schema.get_mut(key) {
             Some(Value::Array(all)) if !all.contains(&null) => all.push(null),
-            Some(only) if only.is_string() && *only != null => *only = json!([only.take(), null]),
+            Some(only) if only.is_string() && *only != null => *only = json!([only.take(), "null"]),
             _ => {}
         }
     }

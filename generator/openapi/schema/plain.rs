@@ -8,10 +8,12 @@ use super::shape::{Shape, Types};
 use super::{Schemas, TAG, pattern};
 use crate::openapi::prose;
 
-/// The bytes that a schema may take, unless its own fields need more.
+/// The bytes that a schema may take.
 const BUDGET: usize = 12_000;
-/// Past this, not even required fields and branches are shown.
-const CEILING: usize = 48_000;
+/// Where two levels do not fit in that, the bytes that each of its own fields may take.
+const SHARE: usize = 1_000;
+/// What is required is shown up to this many times the budget.
+const OVERDRAFT: usize = 4;
 const MAX_DEPTH: usize = 12;
 const MAX_UNIONS: usize = 3;
 /// The length of a description, by the depth of its schema.
@@ -35,18 +37,27 @@ impl Schemas<'_> {
     }
 
     fn fit(&self, schema: &Value) -> Value {
+        self.deepest(&self.shape(&[schema]), &[], BUDGET)
+    }
+
+    fn deepest<'s>(
+        &'s self,
+        shape: &Shape<'s>,
+        path: &[(&'s Value, bool)],
+        budget: usize,
+    ) -> Value {
         let attempt = |max_depth, budget| {
-            let mut writer =
-                Writer { schemas: self, max_depth, budget, spent: 0, path: Vec::new() };
-            let plain = writer.schema(&[schema], &Outer::default());
+            let path = path.to_vec();
+            let mut writer = Writer { schemas: self, max_depth, budget, spent: 0, path };
+            let plain = writer.write(shape, &Outer::default());
             (plain, writer.spent <= budget)
         };
-        if let (whole, true) = attempt(MAX_DEPTH, BUDGET) {
+        if let (whole, true) = attempt(MAX_DEPTH, budget) {
             return whole;
         }
-        let deeper = (2..MAX_DEPTH).map(|depth| attempt(depth, BUDGET));
+        let deeper = (2..MAX_DEPTH).map(|depth| attempt(depth, budget));
         let deepest = deeper.take_while(|(_, fits)| *fits).last();
-        deepest.unwrap_or_else(|| attempt(1, CEILING)).0
+        deepest.unwrap_or_else(|| attempt(1, OVERDRAFT * budget)).0
     }
 }
 
@@ -74,6 +85,13 @@ impl<'s> Writer<'s, '_> {
         self.path.iter().filter(|(_, is_field)| *is_field).count()
     }
 
+    /// How often the schema at this length of the path stands further up in it.
+    fn repeats(&self, length: usize) -> usize {
+        self.path[..length].split_last().map_or(0, |((last, _), before)| {
+            before.iter().filter(|(earlier, _)| std::ptr::eq(*earlier, *last)).count()
+        })
+    }
+
     fn schema(&mut self, all: &[&'s Value], outer: &Outer<'s>) -> Value {
         let shape = self.schemas.shape(all);
         self.write(&shape, outer)
@@ -83,7 +101,7 @@ impl<'s> Writer<'s, '_> {
         let types = shape.likely_types() & outer.types.unwrap_or(Types::ANY);
         let (mut schema, mut notes) = (Schema::new(), Vec::new());
         match types.names().as_slice() {
-            [] => {}
+            [] => _ = schema.insert("type".into(), "null".into()),
             // Clients send an argument that has no type as a string.
             _ if types == Types::ANY && self.path.len() > 1 => {}
             [only] => _ = schema.insert("type".into(), (*only).into()),
@@ -97,14 +115,13 @@ impl<'s> Writer<'s, '_> {
         // Told, not declared, since some clients send a declared default.
         let default = shape.first("default").filter(|default| !default.is_null());
         notes.extend(default.map(|default| prose::shorten(&format!("Default: {default}."), 100)));
-        let is_cycle = self.path.split_last().is_some_and(|((last, _), before)| {
-            before.iter().any(|(earlier, _)| std::ptr::eq(*earlier, *last))
-        });
-        let has_room = !is_cycle && self.spent <= self.budget && self.path.len() < 2 * MAX_DEPTH;
+        let repeats = self.repeats(self.path.len());
+        if repeats == 1 && types.has(Types::OBJECT) {
+            notes.push("Has the same form as a value that holds it.".to_owned());
+        }
+        let has_room = repeats < 2 && self.spent <= self.budget && self.path.len() < 2 * MAX_DEPTH;
         if has_room && values.is_none() {
             self.contents(shape, types, outer, &mut schema, &mut notes);
-        } else if is_cycle && types != Types::ANY {
-            notes.push("Has the same form as the value that holds it.".to_owned());
         }
         if types.has(Types::ARRAY) && schema.contains_key("type") {
             schema.entry("items").or_insert(json!({}));
@@ -159,6 +176,9 @@ impl<'s> Writer<'s, '_> {
             let is_nullable = shape.types.has(Types::NULL) && types.is_some();
             written.extend(is_nullable.then(|| json!({ "type": "null" })));
             schema.insert("anyOf".into(), written.into());
+            notes.extend(
+                shape.first("oneOf").map(|_| "Must fit exactly one alternative.".to_owned()),
+            );
         }
         if types.has(Types::OBJECT) {
             self.object(shape, properties, required, outer, schema, notes);
@@ -194,7 +214,9 @@ impl<'s> Writer<'s, '_> {
             let known = || outer.properties.get(name).cloned().unwrap_or_default();
             properties.entry(name).or_insert_with(known);
         }
-        let is_cut = self.depth() >= self.max_depth;
+        let in_cycle = (1..=self.path.len()).any(|length| self.repeats(length) > 0);
+        let is_cut = in_cycle || self.depth() >= self.max_depth;
+        let has_shares = self.max_depth == 1 && self.path.is_empty() && outer.unions == 0;
         let (mut shown, mut hidden) = (Schema::new(), Vec::new());
         for (name, all) in &properties {
             let property = self.schemas.shape(all);
@@ -205,7 +227,12 @@ impl<'s> Writer<'s, '_> {
             } else {
                 self.spent += name.len();
                 self.path.push((all.first().copied().unwrap_or(&Value::Null), true));
-                shown.insert((*name).to_owned(), self.write(&property, &Outer::default()));
+                let written = if has_shares {
+                    self.schemas.deepest(&property, &self.path, SHARE)
+                } else {
+                    self.write(&property, &Outer::default())
+                };
+                shown.insert((*name).to_owned(), written);
                 self.path.pop();
             }
         }
@@ -215,7 +242,7 @@ impl<'s> Writer<'s, '_> {
         if !required.is_empty() {
             schema.insert("required".into(), required.into_iter().collect());
         }
-        if !hidden.is_empty() {
+        if !hidden.is_empty() && !in_cycle {
             let more = if hidden.len() > LISTED_NAMES { " and more" } else { "" };
             hidden.truncate(LISTED_NAMES);
             notes.push(format!("Also takes: {}{more}.", hidden.join(", ")));
@@ -293,6 +320,8 @@ fn limits(shape: &Shape, types: Types, schema: &mut Schema, notes: &mut Vec<Stri
     ] {
         notes.extend(shape.first(keyword).map(|limit| format!("{words} {limit}.")));
     }
+    let excluded = shape.first("not").map(Value::to_string).filter(|rule| !rule.contains("$ref"));
+    notes.extend(excluded.map(|rule| prose::shorten(&format!("Must not fit {rule}."), 200)));
     notes.extend(shape.first("uniqueItems").map(|_| "No item may repeat.".to_owned()));
     match shape.first("pattern").and_then(Value::as_str) {
         Some(text) if pattern::is_portable(text) => {

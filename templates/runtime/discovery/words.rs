@@ -4,7 +4,8 @@ const FILLERS: &str = "a an and are as at be by can do does for from how i in in
     of on one or our please that the their there this to us want we what which with you";
 
 /// Words that APIs and people use for the same action.
-const ACTIONS: [&str; 5] = [
+const ACTIONS: [&str; 6] = [
+    "bulk many multiple several",
     "list all every search find show browse enumerate",
     "get read retrieve fetch show view look detail describe inspect",
     "create add new make post register insert",
@@ -19,8 +20,15 @@ pub fn of_text(text: &str) -> impl Iterator<Item = String> {
     lower.filter(|word| !FILLERS.split(' ').any(|filler| filler == word)).map(stem)
 }
 
+/// A question that names no action asks for a list.
 pub fn of_query(query: &str) -> Vec<String> {
     let mut words: Vec<String> = of_text(query).collect();
+    let is_question = ["which ", "what ", "how many "]
+        .iter()
+        .any(|start| query.to_lowercase().starts_with(start));
+    if is_question && words.iter().all(|word| synonyms(word).next().is_none()) {
+        words.push("list".to_owned());
+    }
     words.sort();
     words.dedup();
     words
@@ -56,7 +64,11 @@ fn stem(mut word: String) -> String {
         is_cut
     };
     cut("s", 2, &["ss", "us"]);
-    _ = cut("ing", 4, &[]) || cut("ed", 3, &[]) || cut("ie", 3, &[]) || cut("y", 3, &[]);
+    _ = cut("ing", 4, &[])
+        || cut("ion", 5, &[])
+        || cut("ed", 3, &[])
+        || cut("ie", 3, &[])
+        || cut("y", 3, &[]);
     cut("e", 3, &[]);
     word
 }

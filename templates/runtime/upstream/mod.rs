@@ -4,12 +4,12 @@ mod api;
 mod auth;
 mod body;
 mod client;
-mod encode;
+pub(crate) mod encode;
 mod exchange;
 mod oauth;
 mod request;
 mod result;
-mod select;
+pub(crate) mod select;
 mod wire;
 
 pub use api::{Api, Pin, Variable};

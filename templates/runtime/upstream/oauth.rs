@@ -30,6 +30,8 @@ pub struct OAuth {
 struct Token {
     text: String,
     renew_at: Option<Instant>,
+    /// The token before it, which stays masked while calls may still hold it.
+    replaced: Option<String>,
 }
 
 impl OAuth {
@@ -53,8 +55,18 @@ impl OAuth {
         if let Some(token) = tokens.get(scopes).filter(is_good) {
             return Ok(token.text.clone());
         }
-        let token = self.fetch(scopes, client).await?;
+        let mut token = self.fetch(scopes, client).await?;
         let text = token.text.clone();
+        if let Some(old) = tokens.remove(scopes) {
+            let is_in_use = |stale: &String| {
+                [&old, &token].into_iter().chain(tokens.values()).any(|live| live.text == *stale)
+            };
+            old.replaced
+                .iter()
+                .filter(|stale| !is_in_use(stale))
+                .for_each(|stale| redact::remove_secret(stale));
+            token.replaced = Some(old.text);
+        }
         tokens.insert(scopes.to_owned(), token);
         Ok(text)
     }
@@ -84,7 +96,7 @@ impl OAuth {
         let renew_at = life
             .map(Duration::from_secs)
             .and_then(|life| Instant::now().checked_add(life - MARGIN.min(life / 2)));
-        Ok(Token { text: text.to_owned(), renew_at })
+        Ok(Token { text: text.to_owned(), renew_at, replaced: None })
     }
 
     async fn post(&self, form: String, basic: Option<&str>, client: &Client) -> Result<Response> {

@@ -1,0 +1,36 @@
+//! Servers generated from OpenAPI. The large descriptions are read from `../shared`.
+
+mod calls;
+mod large;
+
+use crate::support::Result;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Measure only this
+    #[arg(value_enum)]
+    only: Option<Part>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    Netbox,
+    Kubernetes,
+    Calls,
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    let is_wanted = |part| options.only.is_none_or(|only| only == part);
+    // First, so that the dependencies are built before a build is timed.
+    let library = crate::support::build::server("bench-library-mcp", &["specs/library.yaml"])?;
+    if is_wanted(Part::Calls) {
+        calls::run(&library).await?;
+    }
+    if is_wanted(Part::Netbox) {
+        large::run("netbox", "yaml").await?;
+    }
+    if is_wanted(Part::Kubernetes) {
+        large::run("kubernetes", "json").await?;
+    }
+    Ok(())
+}

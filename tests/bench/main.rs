@@ -3,6 +3,7 @@
 mod generation;
 mod openapi;
 mod peers;
+mod state;
 mod support;
 
 use clap::Parser;
@@ -14,6 +15,8 @@ enum Benchmark {
     Peers(peers::Options),
     /// The time to generate the shop
     Generation,
+    /// The guards, with a thousand records and with a million
+    State,
     /// Large OpenAPI descriptions: generation, build, start and search; and the cost of an API call
     Openapi(openapi::Options),
 }
@@ -23,6 +26,7 @@ async fn main() -> support::Result<()> {
     match Benchmark::parse() {
         Benchmark::Peers(options) => peers::run(options).await,
         Benchmark::Generation => generation::run(),
+        Benchmark::State => state::run().await,
         Benchmark::Openapi(options) => openapi::run(options).await,
     }
 }

@@ -66,6 +66,12 @@ fn undeclared_arguments_and_unadmitted_nulls_are_dropped() {
 }
 
 #[test]
+fn a_fault_in_an_argument_named_like_a_secret_stays_readable() {
+    let faults = check(&json!({ "required": ["password"] }), json!({}));
+    assert_eq!(faults.unwrap_err(), ["/password: is required"]);
+}
+
+#[test]
 fn no_fault_echoes_a_value() {
     let text = json!("planted");
     let cases = [

@@ -2,5 +2,6 @@
 
 mod arguments;
 mod audit;
+mod panics;
 mod redaction;
 mod store;

@@ -29,14 +29,25 @@ fn card(rng: &mut Rng) -> String {
 fn grouped(rng: &mut Rng, card: &str) -> String {
     let size = rng.choice([1, 2, 3, 4, 4, 4, 6, 19]).unwrap();
     let groups: Vec<_> = card.as_bytes().chunks(size).map(String::from_utf8_lossy).collect();
-    groups.join(rng.choice([" ", "-", " - ", "  ", "\u{a0}", "\u{2013}"]).unwrap())
+    groups.join(rng.choice([" ", "-", " - ", "  ", "\u{a0}", "\u{2013}", "%20", "+"]).unwrap())
 }
 
 #[test]
 fn a_card_is_masked_however_it_is_grouped_and_wherever_it_stands() {
     let mut rng = Rng::with_seed(1);
-    let before =
-        ["", "card ", "no.", "é", "\n", "exp 12/27 ", "on 2026-11-07 ", "at 17:20 ", "(", "x"];
+    let before = [
+        "",
+        "card ",
+        "no.",
+        "?q=card%20",
+        "é",
+        "\n",
+        "exp 12/27 ",
+        "on 2026-11-07 ",
+        "at 17:20 ",
+        "(",
+        "x",
+    ];
     let after = ["", ".", " 12/27", " 12/2027", "é", " 2026-11-07", " 17:20", ", cvv", ")", "x"];
     for _ in 0..5000 {
         let card = card(&mut rng);

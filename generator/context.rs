@@ -7,9 +7,9 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 
-use crate::config::Config;
+use crate::config::{Config, Setting};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::source::{File, Sources, Span};
+use crate::source::{File, Sources, Span, Spanned};
 use crate::yaml::{self, Node};
 
 #[derive(Default)]
@@ -23,6 +23,10 @@ pub struct Context {
 }
 
 impl Context {
+    pub fn new(strict: bool) -> Self {
+        Self { strict, ..Self::default() }
+    }
+
     pub fn report(&self, mut diagnostic: Diagnostic) {
         diagnostic.is_error |= self.strict;
         self.diagnostics.borrow_mut().insert(diagnostic);
@@ -71,6 +75,23 @@ impl Context {
                 _ => unreadable.help("check the path"),
             }
         })
+    }
+
+    /// The text of the file that `file:NAME` or `classpath:NAME` names. `None` for any other text.
+    pub fn read_named(&self, location: Spanned<&str>) -> Result<Option<Spanned>> {
+        let Some(name) = location.strip_prefix("file:").or(location.strip_prefix("classpath:")) else { return Ok(None) };
+        let name = self.config.resolve_now(&location.span.wrap(name))?;
+        let file = self.read(&self.sources.file(location.span.file).sibling(&name), Some(location.span))?;
+        Ok(Some(file.span(0..file.text.len()).wrap(file.text.trim_end().to_owned())))
+    }
+
+    /// An option's value with its placeholders replaced. In prose, braces that name no setting are text.
+    pub fn option_text(&self, option: &Setting) -> Option<Spanned> {
+        let is_prose = option.key.ends_with("description") || option.key.ends_with("title");
+        match self.config.resolve_now(&option.value) {
+            Err(_) if is_prose => Some(option.value.clone()),
+            resolved => self.ok(resolved).map(|text| option.value.span.wrap(text)),
+        }
     }
 
     /// A YAML or JSON file's documents.

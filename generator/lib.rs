@@ -1,13 +1,27 @@
-//! Compiles tool specs into a standalone MCP server crate.
+//! Compiles tool specs into a standalone MCP server crate. `docs/architecture.md` is the map.
 
+mod camel;
+mod compile;
 pub mod config;
 pub mod context;
 pub mod diagnostic;
+mod digest;
 pub mod draft;
 pub mod emit;
 pub mod ir;
+mod link;
 pub mod openapi;
+mod output;
 pub mod scenario;
 pub mod shared;
+mod simple;
 pub mod source;
+mod sql;
+mod summary;
 pub mod yaml;
+
+pub use compile::{Crate, Inputs, compile};
+pub use context::Context;
+use digest::digest;
+pub use output::Plan;
+pub use summary::summary;

@@ -1,6 +1,87 @@
 //! The back end: the program as the files of a crate.
 
+mod code;
+mod entry;
+mod expr;
+mod function;
 pub mod layout;
 pub mod literal;
+mod locals;
+mod module;
 pub mod names;
+mod package;
 pub mod request;
+mod symbols;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use indexmap::IndexMap;
+
+pub use package::is_dependency;
+use symbols::Symbols;
+
+use crate::digest;
+use crate::ir::Program;
+
+/// Each file's text, by its path in the crate.
+pub type Files = BTreeMap<String, String>;
+
+pub struct Package {
+    /// It joins the user's workspace, and so has no `[workspace]`, profile or lock file of its own.
+    pub is_member: bool,
+    /// The text of `tests/scenarios.rs`.
+    pub scenarios: Option<String>,
+}
+
+pub fn files(program: &Program, package: &Package) -> Result<Files, minijinja::Error> {
+    let mut symbols = Symbols::new(program);
+    let mut files = Files::new();
+    let route_digests = shared_routes(program, &mut symbols, &mut files);
+    for (tool, module) in program.tools.iter().zip(symbols.tools.clone()) {
+        let text = entry::tool(program, &mut symbols, format!("tools::{module}"), tool, &route_digests);
+        files.insert(format!("src/tools/{module}.rs"), text);
+    }
+    for (resource, module) in program.resources.iter().zip(symbols.resources.clone()) {
+        let text = entry::resource(program, &mut symbols, format!("resources::{module}"), resource);
+        files.insert(format!("src/resources/{module}.rs"), text);
+    }
+    for (prompt, module) in program.prompts.iter().zip(symbols.prompts.clone()) {
+        let text = entry::prompt(program, &mut symbols, format!("prompts::{module}"), prompt);
+        files.insert(format!("src/prompts/{module}.rs"), text);
+    }
+
+    let routes: Vec<_> = symbols.routes.iter().map(|route| route.module.clone()).collect();
+    let folders = [
+        ("tools", "The tools", &symbols.tools),
+        ("resources", "The resources", &symbols.resources),
+        ("prompts", "The prompts", &symbols.prompts),
+        ("routes", "The routes that others call", &routes),
+    ];
+    for (folder, what, modules) in folders.into_iter().filter(|(.., modules)| !modules.is_empty()) {
+        let lines: String = BTreeSet::from_iter(modules).iter().map(|module| format!("pub mod {module};\n")).collect();
+        files.insert(format!("src/{folder}/mod.rs"), format!("//! {what}, one to a file. @generated\n\n{lines}"));
+    }
+    package::add(&mut files, program, &symbols, package)?;
+    Ok(files)
+}
+
+/// Gives each route's digest, which covers its code and that of the routes it calls.
+fn shared_routes(program: &Program, symbols: &mut Symbols, files: &mut Files) -> Vec<String> {
+    let mut variants: IndexMap<String, Vec<usize>> = IndexMap::new();
+    for (index, route) in symbols.routes.iter().enumerate() {
+        variants.entry(route.module.clone()).or_default().push(index);
+    }
+    let mut printed = HashMap::new();
+    for (module, indexes) in variants {
+        let (text, calls) = entry::shared_route(program, symbols, format!("routes::{module}"), &indexes);
+        printed.insert(module.clone(), (digest(&[&text]), calls));
+        files.insert(format!("src/routes/{module}.rs"), text);
+    }
+    let mut digests: Vec<String> = Vec::new();
+    for route in &symbols.routes {
+        let (own, calls) = &printed[&route.module];
+        let called = calls.iter().filter_map(|callee| digests.get(*callee));
+        digests.push(digest(&[own].into_iter().chain(called).map(String::as_str).collect::<Vec<_>>()));
+    }
+    digests
+}

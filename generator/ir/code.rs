@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Effects, Expr, Home, Type};
+use super::{Effects, Expr, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LocalId(pub usize);
@@ -94,7 +94,6 @@ pub enum Action {
 pub struct Query {
     /// A name for its constant, which need not be unique.
     pub hint: String,
-    pub home: Home,
     pub database: String,
     pub sql: String,
     pub fetch: Fetch,

@@ -2,6 +2,7 @@
 
 mod code;
 mod expr;
+mod prune;
 pub mod request;
 mod types;
 
@@ -175,4 +176,22 @@ pub struct Database {
 pub struct Migration {
     pub name: String,
     pub sql: String,
+}
+
+impl Tool {
+    /// Its handler, if that is a route, and its approval endpoints.
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        let handler = if let Handler::Route(function) = &self.handler { Some(function) } else { None };
+        handler.into_iter().chain(&self.guards.approval_endpoint).chain(&self.guards.parked_endpoint)
+    }
+
+    pub fn needs_approval(&self) -> bool {
+        !matches!(self.guards.approval, Approval::Never)
+    }
+}
+
+impl Effects {
+    pub fn first_write(&self) -> Option<Span> {
+        self.writes.as_ref().map(|(_, span)| *span).or(self.sends)
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::source::Span;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
     /// Always null.
@@ -35,8 +37,8 @@ pub struct Enum {
 pub struct Row {
     /// A name for its struct, which need not be unique.
     pub hint: String,
-    /// The handler or route that declares it.
-    pub home: Home,
+    /// The route that declares it. Two routes' rows are different types, whatever their columns.
+    pub home: Span,
     pub columns: Vec<Column>,
 }
 
@@ -44,15 +46,6 @@ pub struct Row {
 pub struct Column {
     pub name: String,
     pub ty: Type,
-}
-
-/// The part of the program, and so the module, that something belongs to.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Home {
-    Tool(String),
-    Resource(String),
-    Prompt(String),
-    Route(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -27,6 +27,11 @@ impl File {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
+    /// `shop` for `shop.yaml` and `shop.camel.yaml`.
+    pub fn stem(&self) -> String {
+        stem(&self.path)
+    }
+
     /// Resolves a path that is written in this file.
     pub fn sibling(&self, relative: &str) -> PathBuf {
         self.path.parent().unwrap_or(Path::new("")).join(relative)
@@ -38,6 +43,11 @@ impl File {
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
         (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
     }
+}
+
+pub fn stem(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem.strip_suffix(".camel").unwrap_or(&stem).to_owned()
 }
 
 #[derive(Default)]

@@ -6,6 +6,7 @@ mod number;
 mod record;
 mod value;
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 pub use arguments::{Argument, Arguments, Choice, Misfit};
@@ -19,6 +20,10 @@ pub trait Data: Sync {
     fn write_json(&self, out: &mut String);
 
     fn to_value(&self) -> Value;
+
+    fn as_value(&self) -> Cow<'_, Value> {
+        Cow::Owned(self.to_value())
+    }
 
     /// The text form: nothing for null, JSON for rows and lists.
     fn write_text(&self, out: &mut String) {

@@ -1,5 +1,7 @@
 //! A value whose type could not be known when generating.
 
+use std::borrow::Cow;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{Data, Json, Number, write_json_string};
@@ -19,6 +21,10 @@ pub enum Value {
 }
 
 impl Value {
+    pub fn of<T: Data + ?Sized>(value: &T) -> Self {
+        value.to_value()
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }
@@ -66,6 +72,10 @@ impl Data for Value {
 
     fn to_value(&self) -> Value {
         self.clone()
+    }
+
+    fn as_value(&self) -> Cow<'_, Value> {
+        Cow::Borrowed(self)
     }
 
     fn write_text(&self, out: &mut String) {

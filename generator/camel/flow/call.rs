@@ -1,0 +1,160 @@
+//! Lowers `to: direct:NAME`. The route becomes a function, once for each set of types that callers
+//! bring to it.
+
+use std::rc::Rc;
+
+use super::Flow;
+use super::exchange::{Frame, Held, passed_as};
+use crate::camel::route::Route;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::ir::{Action, Block, Expr, ExprKind, Function, SharedRoute, Statement, Type};
+use crate::simple::Slot;
+use crate::source::Spanned;
+
+const MAX_CALL_DEPTH: usize = 64;
+const MAX_VARIANTS: usize = 1000;
+
+pub struct Variant {
+    /// Into the program's routes.
+    index: usize,
+    /// The slots that it asked its caller about, and the type of each that was set.
+    inputs: Vec<(Slot, Option<Result<Type>>)>,
+    body_lacks: Vec<String>,
+    /// It depends on every name that its caller has set, so it serves no other.
+    is_private: bool,
+    /// Whether missing headers were forgiven.
+    is_forgiving: bool,
+    outputs: Vec<(Slot, String, Result<Type>)>,
+    breaks_exchange: bool,
+}
+
+fn passed_type(held: Option<Held>) -> Option<Result<Type>> {
+    held.map(|held| held.value.map(|value| passed_as(&value.ty)))
+}
+
+impl<'a> Flow<'a> {
+    pub(super) fn call(&mut self, name: &Spanned, block: &mut Block) -> Result<()> {
+        let Some((&key, &route)) = self.direct.get_key_value(name.as_str()) else {
+            if self.has_unread_routes {
+                self.break_exchange();
+                return Ok(());
+            }
+            return Err(Diagnostic::error(Code::UnknownRoute, name.span, format!("there is no route `direct:{}`", name.value))
+                .help("declare it with `from: direct:NAME`, in any of the specs")
+                .suggest(name, self.direct.keys()));
+        };
+        self.check_depth(name)?;
+        let known = self.variants.get(key).cloned().unwrap_or_default();
+        let variant = match known.iter().find(|variant| self.fits(variant)) {
+            Some(variant) => Rc::clone(variant),
+            None if known.len() < MAX_VARIANTS => self.lower_variant(key, route),
+            None => {
+                return Err(Diagnostic::error(Code::Limit, name.span, format!("`direct:{key}` is called with more than {MAX_VARIANTS} different sets of types"))
+                    .help("have its callers set the same headers"));
+            }
+        };
+        self.frame().sees_every_name |= variant.is_private;
+        self.record(&self.shared[variant.index].function.effects.clone())?;
+
+        let mut inputs = Vec::new();
+        for (slot, _) in &variant.inputs {
+            if let Some(Held { name, value: Ok(value) }) = self.held(slot)
+                && value.ty != Type::Null
+            {
+                let ty = passed_as(&value.ty);
+                inputs.push(self.bind(block, &name, value).widen(&ty));
+            }
+        }
+        let mut results = Vec::new();
+        for (slot, name, ty) in &variant.outputs {
+            let value = ty.clone().map(|ty| match ty {
+                Type::Null => Expr::null(),
+                ty => {
+                    let (id, local) = self.frame().new_local(name, ty);
+                    results.push(Some(id));
+                    local
+                }
+            });
+            self.exchange().slots.insert(slot.clone(), Held { name: name.clone(), value });
+        }
+        self.exchange().is_broken |= variant.breaks_exchange;
+        block.diverges = self.shared[variant.index].function.body.diverges;
+        block.statements.push(Statement { results, action: Action::Call { route: variant.index, inputs } });
+        Ok(())
+    }
+
+    fn check_depth(&self, name: &Spanned) -> Result<()> {
+        let callers: Vec<_> = self.frames.iter().filter_map(|frame| frame.shared_as).collect();
+        if let Some(first) = callers.iter().position(|caller| *caller == name.value) {
+            return Err(Diagnostic::error(Code::RouteCycle, name.span, format!("these routes call each other in a circle: {} -> {}", callers[first..].join(" -> "), name.value))
+                .help("a route cannot recur; for trees, use `with recursive` in SQL"));
+        }
+        if callers.len() == MAX_CALL_DEPTH {
+            return Err(Diagnostic::error(Code::Limit, name.span, format!("routes call each other more than {MAX_CALL_DEPTH} deep")).help("merge some of them"));
+        }
+        Ok(())
+    }
+
+    fn is_forgiving(&mut self) -> bool {
+        self.exchange().is_tolerant || self.exchange().is_broken
+    }
+
+    fn fits(&mut self, variant: &Variant) -> bool {
+        !variant.is_private
+            && (self.is_forgiving() || !variant.is_forgiving)
+            && variant.inputs.iter().all(|(slot, ty)| passed_type(self.held(slot)) == *ty)
+            && variant.body_lacks.iter().all(|name| !self.body_may_have(name))
+    }
+
+    fn lower_variant(&mut self, name: &'a str, route: &'a Route) -> Rc<Variant> {
+        let mut frame = Frame::new(route.id(), route.from.path.span);
+        frame.shared_as = Some(name);
+        frame.exchange.is_tolerant = self.exchange().is_tolerant;
+        frame.exchange.is_broken = self.exchange().is_broken;
+        let was_forgiving = self.is_forgiving();
+        self.frames.push(frame);
+        let mut body = Block::default();
+        self.steps(&route.steps, &mut body, None);
+
+        let mut outputs = Vec::new();
+        let mut output_names = Vec::new();
+        let set: Vec<Slot> = self.exchange().slots.keys().filter(|_| !body.diverges).cloned().collect();
+        for (slot, Held { name, value }) in set.into_iter().filter_map(|slot| Some((slot.clone(), self.held(&slot)?))) {
+            if let Some(value) = value.as_ref().ok().filter(|value| value.ty != Type::Null) {
+                body.yields.push(value.clone());
+                output_names.push(name.trim_start_matches("CamelAiTool").trim_start_matches("CamelSql").to_owned());
+            }
+            outputs.push((slot, name, value.map(|value| value.ty)));
+        }
+
+        let frame = self.frames.pop().expect("it was pushed above");
+        let parameters = frame.inputs.values().flatten().filter_map(|held| match *held.value.as_ref().ok()?.kind {
+            ExprKind::Local(id) => Some(id),
+            _ => None,
+        });
+        let function = Function { inputs: parameters.collect(), outputs: output_names, body, ..frame.function };
+        let inputs: Vec<_> = frame.inputs.into_iter().map(|(slot, held)| (slot, passed_type(held))).collect();
+        let variant = Rc::new(Variant {
+            index: self.shared.len(),
+            is_forgiving: was_forgiving && inputs.iter().any(|(_, ty)| ty.is_none()),
+            inputs,
+            body_lacks: frame.body_lacks,
+            is_private: frame.sees_every_name,
+            outputs,
+            breaks_exchange: frame.exchange.is_broken,
+        });
+        self.shared.push(SharedRoute { name: name.to_owned(), description: route.description.clone(), origin: route.origin(self.cx), function });
+        self.variants.entry(name).or_default().push(Rc::clone(&variant));
+        variant
+    }
+
+    pub(super) fn report_unused_routes(&self) {
+        if self.cx.has_errors() {
+            return;
+        }
+        for (name, route) in self.direct.iter().filter(|(name, _)| !self.variants.contains_key(*name)) {
+            self.cx.report(Diagnostic::warning(Code::UnusedRoute, route.from.path.span, format!("nothing calls `direct:{name}`, so it is neither checked nor compiled"))
+                .help("call it from a tool, or remove it"));
+        }
+    }
+}

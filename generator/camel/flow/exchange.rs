@@ -1,0 +1,253 @@
+//! What is known, at one point of a route, about the body, headers and variables.
+
+use indexmap::IndexMap;
+
+use super::Flow;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::ir::{Action, Argument, Block, Expr, ExprKind, Fact, Function, Local, LocalId, Statement, Type};
+use crate::simple::{Scope, Slot, Store};
+use crate::source::{Span, Spanned};
+
+pub const IS_ERROR: &str = "CamelAiToolIsError";
+
+/// The headers that the server sets.
+const FACTS: &[(&str, Fact)] = &[
+    ("CamelAiToolName", Fact::ToolName),
+    ("CamelAiToolCallId", Fact::CallId),
+    ("CamelAiToolPrincipal", Fact::Principal),
+    ("CamelMcpSecurityPrincipal", Fact::Principal),
+    ("CamelAiToolRoles", Fact::Roles),
+    ("CamelAiToolPrincipalRoles", Fact::Roles),
+    ("CamelMcpSecurityRoles", Fact::Roles),
+    ("CamelMcpSecurityPrincipalRoles", Fact::Roles),
+    ("CamelAiToolApprovedBy", Fact::ApprovedBy),
+    ("CamelAiToolApprovalHandle", Fact::ApprovalHandle),
+];
+
+/// How a call begins.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub home: Span,
+    pub route_id: &'a str,
+    pub arguments: &'a [Argument],
+    /// Each argument is also a header with this before its name.
+    pub alias_prefix: Option<&'static str>,
+    /// It serves many tools, and so reads arguments that only some of them have.
+    pub is_tolerant: bool,
+}
+
+pub struct Frame<'a> {
+    pub route_id: String,
+    /// The name of a `direct:` route.
+    pub shared_as: Option<&'a str>,
+    pub home: Span,
+    pub function: Function,
+    pub exchange: Exchange,
+    /// What it has asked of its caller's exchange, and what stands for the answer here.
+    pub inputs: IndexMap<Slot, Option<Held>>,
+    /// Names that must not be columns of its caller's body.
+    pub body_lacks: Vec<String>,
+    /// It removes names by a pattern, and so depends on all that its caller has set.
+    pub sees_every_name: bool,
+    /// Dynamic locals that hold one column's value.
+    pub scalars: Vec<LocalId>,
+}
+
+#[derive(Clone, Default)]
+pub struct Exchange {
+    /// In a shared route, only the slots that it has set.
+    pub slots: IndexMap<Slot, Held>,
+    /// Values that a test has shown to be null or not, each with what now stands for it.
+    pub narrowed: Vec<(Expr, Expr)>,
+    /// An irreversible step on some path to here.
+    pub sent: Option<Span>,
+    /// A broken step came before, so a missing header proves nothing.
+    pub is_broken: bool,
+    /// Missing headers are expected: this branch is never taken, or serves many tools.
+    pub is_tolerant: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Held {
+    /// As it was written.
+    pub name: String,
+    /// An error if branches left values that cannot share a type. It counts only if the slot is read.
+    pub value: Result<Expr>,
+}
+
+impl<'a> Entry<'a> {
+    pub fn new(home: Span, route_id: &'a str, arguments: &'a [Argument]) -> Self {
+        Self { home, route_id, arguments, alias_prefix: None, is_tolerant: false }
+    }
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(route_id: &str, home: Span) -> Self {
+        Self {
+            route_id: route_id.to_owned(),
+            shared_as: None,
+            home,
+            function: Function::default(),
+            exchange: Exchange::default(),
+            inputs: IndexMap::new(),
+            body_lacks: Vec::new(),
+            sees_every_name: false,
+            scalars: Vec::new(),
+        }
+    }
+
+    pub fn of_entry(entry: Entry) -> Self {
+        let mut frame = Self::new(entry.route_id, entry.home);
+        frame.exchange.is_tolerant = entry.is_tolerant;
+        frame.exchange.set(Slot::Body, "body", Expr::null());
+        frame.exchange.set_header(IS_ERROR, Expr::bool(false));
+        for (index, argument) in entry.arguments.iter().enumerate() {
+            let value = Expr::new(argument.ty.clone(), ExprKind::Argument(index));
+            frame.exchange.set_header(&argument.name, value.clone());
+            if let Some(prefix) = entry.alias_prefix {
+                frame.exchange.set_header(&format!("{prefix}{}", argument.name), value);
+            }
+        }
+        frame
+    }
+
+    pub fn new_local(&mut self, hint: &str, ty: Type) -> (LocalId, Expr) {
+        let id = LocalId(self.function.locals.len());
+        let hint = hint.trim_start_matches("CamelAiTool").trim_start_matches("CamelSql").to_owned();
+        self.function.locals.push(Local { hint, ty: ty.clone() });
+        (id, Expr::new(ty, ExprKind::Local(id)))
+    }
+}
+
+impl Exchange {
+    pub fn set(&mut self, slot: Slot, name: &str, value: Expr) {
+        self.slots.insert(slot, Held { name: name.to_owned(), value: Ok(value) });
+    }
+
+    pub fn set_header(&mut self, name: &str, value: Expr) {
+        self.set(Store::Header.slot(name), name, value);
+    }
+}
+
+/// The type in which a value is passed to a shared route, which cannot name each tool's enums.
+pub fn passed_as(ty: &Type) -> Type {
+    if let Type::Enum(_) = ty.present() { Type::Text.as_optional_as(ty) } else { ty.clone() }
+}
+
+impl<'a> Flow<'a> {
+    pub(super) fn frame(&mut self) -> &mut Frame<'a> {
+        self.frames.last_mut().expect("steps are lowered inside a frame")
+    }
+
+    pub(super) fn exchange(&mut self) -> &mut Exchange {
+        &mut self.frame().exchange
+    }
+
+    /// What a step has put in the slot, here or in a caller.
+    pub(super) fn held(&mut self, slot: &Slot) -> Option<Held> {
+        self.held_in(self.frames.len() - 1, slot)
+    }
+
+    fn held_in(&mut self, depth: usize, slot: &Slot) -> Option<Held> {
+        let frame = &self.frames[depth];
+        let mut held = match (frame.exchange.slots.get(slot), frame.inputs.get(slot)) {
+            (Some(held), _) => held.clone(),
+            (None, Some(input)) => input.clone()?,
+            (None, None) => {
+                let outer = self.held_in(depth.checked_sub(1)?, slot);
+                let frame = &mut self.frames[depth];
+                let input = outer.map(|Held { name, value }| {
+                    let value = value.map(|value| if value.ty == Type::Null { value } else { frame.new_local(&name, passed_as(&value.ty)).1 });
+                    Held { name, value }
+                });
+                frame.inputs.insert(slot.clone(), input.clone());
+                input?
+            }
+        };
+        if let Ok(value) = &mut held.value
+            && let Some((_, narrow)) = self.frames[depth].exchange.narrowed.iter().rfind(|(wide, _)| wide == value)
+        {
+            *value = narrow.clone();
+        }
+        Some(held)
+    }
+
+    /// What the slot reads as, if anything sets it.
+    pub(super) fn current(&mut self, slot: &Slot) -> Option<Result<Expr>> {
+        self.held(slot).map(|held| held.value).or_else(|| {
+            let Slot::Header(name) = slot else { return None };
+            let (_, fact) = FACTS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+            let ty = match fact {
+                Fact::ToolName | Fact::CallId | Fact::Principal => Type::Text,
+                Fact::Roles => Type::Text.list(),
+                Fact::ApprovedBy | Fact::ApprovalHandle => Type::Text.optional(),
+            };
+            Some(Ok(Expr::new(ty, ExprKind::Fact(*fact))))
+        })
+    }
+
+    /// The names that are set in a store, here or in a caller.
+    pub(super) fn names(&self, store: Store) -> Vec<String> {
+        let slots = self.frames.iter().flat_map(|frame| &frame.exchange.slots).filter(|(slot, _)| slot.store() == Some(store));
+        slots.map(|(_, held)| held.name.clone()).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    /// Gives a value a local, unless it is already only a name.
+    pub(super) fn bind(&mut self, block: &mut Block, hint: &str, value: Expr) -> Expr {
+        if value.is_place() {
+            return value;
+        }
+        let (id, local) = self.frame().new_local(hint, value.ty.clone());
+        block.statements.push(Statement { results: vec![Some(id)], action: Action::Evaluate(value) });
+        local
+    }
+
+    /// The value of a read that found nothing, unless that is an error.
+    pub(super) fn missing(&mut self, error: Diagnostic, store: Store, name: &str, tolerant: bool) -> Result<Expr> {
+        let (own, servers): (Vec<_>, Vec<_>) = self.names(store).into_iter().partition(|name| !name.starts_with("Camel"));
+        let facts = FACTS.iter().map(|(name, _)| (*name).to_owned());
+        let known = if name.to_lowercase().starts_with("camel") { servers.into_iter().chain(facts).collect() } else { own };
+        let mut error = error.suggest(name, known);
+        if let [entry, _, ..] = self.frames.as_slice()
+            && !tolerant
+        {
+            error.message += &format!(" when `{}` runs", entry.route_id);
+        }
+        let exchange = self.exchange();
+        match (error.span, exchange.is_broken, tolerant || exchange.is_tolerant) {
+            (_, true, _) => Ok(Expr::unknown()),
+            (Some(span), _, true) => {
+                self.doubtful_reads.entry(span).or_insert(Some(error));
+                Ok(Expr::null())
+            }
+            _ => Err(error),
+        }
+    }
+
+    pub(super) fn found(&mut self, span: Span) {
+        self.doubtful_reads.insert(span, None);
+    }
+}
+
+impl Scope for Flow<'_> {
+    fn is_set(&mut self, slot: &Slot) -> bool {
+        self.current(slot).is_some()
+    }
+
+    fn body(&mut self, _: Span) -> Result<Expr> {
+        self.current(&Slot::Body).unwrap_or(Ok(Expr::null()))
+    }
+
+    fn read(&mut self, store: Store, name: Spanned<&str>, tolerant: bool) -> Result<Expr> {
+        if let Some(value) = self.current(&store.slot(name.value)) {
+            self.found(name.span);
+            return value;
+        }
+        let error = Diagnostic::error(Code::NeverSet, name.span, format!("nothing sets the {} `{}` before this", store.noun(), name.value));
+        self.missing(error.help("declare it as a parameter, or set it in an earlier step"), store, name.value, tolerant)
+    }
+
+    fn route_id(&self) -> String {
+        self.frames.last().map(|frame| frame.route_id.clone()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,64 @@
+//! Flow analysis: follows the body, headers and variables through a route's steps, and turns them
+//! into typed locals.
+//!
+//! Each slot holds an expression. Setting one to a mere name of something makes no code; branches
+//! meet in new locals; a `direct:` route becomes a function of the slots that it reads.
+
+mod branch;
+mod call;
+mod exchange;
+mod query;
+mod step;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+
+pub use exchange::Entry;
+use exchange::Frame;
+
+use super::route::Route;
+use crate::context::Context;
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Row, SharedRoute};
+use crate::source::Span;
+use crate::sql::DataSources;
+
+pub struct Flow<'a> {
+    cx: &'a Context,
+    sources: &'a DataSources,
+    direct: IndexMap<&'a str, &'a Route>,
+    /// Whether some route could not be read, so that a missing one proves nothing.
+    has_unread_routes: bool,
+    /// The route that is being lowered, last, and the ones that called it.
+    frames: Vec<Frame<'a>>,
+    shared: Vec<SharedRoute>,
+    variants: HashMap<&'a str, Vec<Rc<call::Variant>>>,
+    rows: HashMap<Span, Vec<Rc<Row>>>,
+    /// Reads that may find nothing, if only they find something for one caller. `None` once they have.
+    doubtful_reads: IndexMap<Span, Option<Diagnostic>>,
+}
+
+impl<'a> Flow<'a> {
+    pub fn new(cx: &'a Context, sources: &'a DataSources, direct: IndexMap<&'a str, &'a Route>, has_unread_routes: bool) -> Self {
+        Self {
+            cx,
+            sources,
+            direct,
+            has_unread_routes,
+            frames: Vec::new(),
+            shared: Vec::new(),
+            variants: HashMap::new(),
+            rows: HashMap::new(),
+            doubtful_reads: IndexMap::new(),
+        }
+    }
+
+    /// Reports what only the whole program shows, and gives the `direct:` routes.
+    pub fn finish(self) -> Vec<SharedRoute> {
+        self.doubtful_reads.values().flatten().for_each(|error| self.cx.report(error.clone()));
+        self.report_unused_routes();
+        self.shared
+    }
+}

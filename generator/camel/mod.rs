@@ -1,0 +1,11 @@
+//! The front end for Camel-style YAML routes.
+
+mod entry;
+mod flow;
+mod parameters;
+mod read;
+mod route;
+
+pub use entry::{Entries, direct_routes};
+pub use flow::{Entry, Flow};
+pub use read::{boolean, routes};

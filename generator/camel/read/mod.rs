@@ -1,0 +1,86 @@
+//! Reads routes from YAML.
+
+mod endpoint;
+mod expression;
+mod step;
+mod target;
+
+pub use endpoint::Options;
+
+use super::route::Route;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::shared::units;
+use crate::source::Spanned;
+use crate::yaml::Node;
+
+/// Keys that any part of a route may have, and that change nothing.
+const NOTES: [&str; 3] = ["id", "description", "note"];
+
+/// What else Camel allows at the top of a file, and what to do without it.
+const UNSUPPORTED: &[(&[&str], &str)] = &[
+    (&["beans"], "declare a database with `cameleer.datasource.NAME.*` in the properties"),
+    (&["onException", "errorHandler", "routeConfiguration", "onCompletion"], "an exception is logged and reaches the client as an id; refuse in words with `CamelAiToolIsError`"),
+    (&["rest", "restConfiguration"], "declare tools with `from: ai-tool:NAME`"),
+    (&["routeTemplate", "templatedRoute"], "share steps through a `direct:` route"),
+    (&["intercept", "interceptFrom", "interceptSendToEndpoint", "dataFormats", "transformers", "validators", "sslContextParameters"], "a file holds only routes"),
+];
+
+/// Reads one YAML document. Also says whether every route in it could be read.
+pub fn routes(cx: &Context, document: &Node, routes: &mut Vec<Route>) -> bool {
+    let mut is_whole = true;
+    for item in document.as_list().unwrap_or(std::slice::from_ref(document)) {
+        match cx.ok(route(cx, item)) {
+            Some(route) => routes.extend(route),
+            None => is_whole = false,
+        }
+    }
+    is_whole
+}
+
+fn route(cx: &Context, item: &Node) -> Result<Option<Route>> {
+    let route = match item.entries().next() {
+        _ if item.get("route").is_some() => {
+            cx.check_keys(item, "an item that holds a `route`", &["route"]);
+            item.required("route", "this item")?
+        }
+        _ if item.get("from").is_some() => item,
+        Some((key, _)) => {
+            return Err(match UNSUPPORTED.iter().find(|(keys, _)| keys.contains(&key.value)) {
+                Some((_, help)) => Diagnostic::error(Code::Unsupported, key.span, format!("`{}` is not supported", key.value)).help(*help),
+                None => Diagnostic::error(Code::UnknownKey, key.span, format!("expected a route, found `{}`", key.value))
+                    .help("a spec is a list of `- route:` items, or an OpenAPI description with an `openapi` key")
+                    .suggest(key.value, ["route", "from"]),
+            });
+        }
+        None => return Err(item.wrong_shape("a route", "a map")),
+    };
+    let harmless = ["from", "steps", "autoStartup", "group", "nodePrefixId", "streamCache", "trace", "messageHistory", "logMask", "startupOrder"];
+    cx.check_keys(route, "a route", &[&NOTES[..], &harmless].concat());
+    if flag(cx, route, "autoStartup")? == Some(false) {
+        return Ok(None);
+    }
+    let from = route.required("from", "this route")?;
+    if from.as_str().is_none() {
+        cx.check_keys(from, "`from`", &[&NOTES[..], &["uri", "parameters", "steps"]].concat());
+    }
+    if let Some((inside, beside)) = from.get("steps").zip(route.get("steps")) {
+        return Err(Diagnostic::error(Code::Duplicate, beside.span, "this route has two lists of steps").related(inside.span, "the other").help("join them under `from`"));
+    }
+    let steps = step::steps(cx, from.get("steps").or(route.get("steps")));
+    let note = |key| route.get(key).and_then(Node::as_str).map(str::to_owned);
+    Ok(Some(Route { id: note("id"), description: note("description"), from: endpoint::read(cx, from)?, steps }))
+}
+
+/// Text that shapes the code, with its placeholders replaced.
+fn fixed(cx: &Context, node: &Node, what: &str) -> Result<Spanned> {
+    Ok(node.span.wrap(cx.config.resolve_now(&node.text(what)?)?))
+}
+
+fn flag(cx: &Context, map: &Node, key: &str) -> Result<Option<bool>> {
+    map.get(key).map(|node| boolean(key, &fixed(cx, node, &format!("`{key}`"))?)).transpose()
+}
+
+pub fn boolean(key: &str, value: &Spanned) -> Result<bool> {
+    units::boolean(value).map_err(|expected| Diagnostic::error(Code::InvalidValue, value.span, format!("`{key}` cannot be `{}`", value.value)).help(expected))
+}

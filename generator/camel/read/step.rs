@@ -1,0 +1,212 @@
+//! Steps.
+
+use super::expression::{self, Use};
+use super::{NOTES, fixed, flag, target};
+use crate::camel::route::{Branch, Step, StepKind, Target};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::shared::units;
+use crate::simple::{Expression, Store};
+use crate::source::{Span, Spanned};
+use crate::yaml::Node;
+
+const STEPS: &[&str] = &[
+    "to", "toD", "choice", "filter", "setBody", "transform", "setHeader", "setHeaders", "setVariable", "setVariables",
+    "setProperty", "removeHeader", "removeHeaders", "removeVariable", "removeProperty", "removeProperties", "marshal",
+    "unmarshal", "convertBodyTo", "log", "stop", "validate", "throwException", "transacted", "step",
+];
+
+/// Other steps of Camel's, and what to do without them.
+const UNSUPPORTED: &[(&[&str], &str)] = &[
+    (&["split", "loop", "aggregate", "sort"], "do it in SQL: `:#in:name` binds a list"),
+    (&["doTry", "onException", "circuitBreaker", "rollback"], "test first with `choice`, and refuse with `CamelAiToolIsError`, which also rolls back"),
+    (&["enrich", "pollEnrich", "poll", "multicast", "wireTap", "recipientList", "routingSlip", "dynamicRouter", "pipeline"], "use `to` steps, with `outputHeader` or `setHeader` to keep each result"),
+    (&["bean", "process", "script", "kamelet"], "compute it in SQL or Simple"),
+    (&["idempotentConsumer", "throttle", "delay", "threads"], "the tool options `idempotency`, `rateLimit` and `timeout` govern this"),
+];
+
+pub fn steps(cx: &Context, list: Option<&Node>) -> Vec<Step> {
+    let Some(list) = list else { return Vec::new() };
+    let broken = |node: &Node| vec![Step { span: node.span, kind: StepKind::Broken }];
+    match cx.ok(list.list("`steps`")) {
+        Some(items) => items.iter().flat_map(|item| cx.ok(step(cx, item)).unwrap_or_else(|| broken(item))).collect(),
+        None => broken(list),
+    }
+}
+
+/// One step as written, which may be several or none.
+fn step(cx: &Context, item: &Node) -> Result<Vec<Step>> {
+    let mut entries = item.entries();
+    let Some((key, node)) = entries.next() else {
+        return match item.as_str() {
+            Some("stop") => Ok(vec![Step { span: item.span, kind: StepKind::Stop }]),
+            _ => Err(item.wrong_shape("a step", "a map such as `to: ...`")),
+        };
+    };
+    if let Some((second, _)) = entries.next() {
+        return Err(Diagnostic::error(Code::WrongShape, second.span, format!("`{}` stands beside `{}`, but a step has one key", second.value, key.value))
+            .help(format!("indent it under `{}`, or start a new step with `-`", key.value)));
+    }
+    if flag(cx, node, "disabled")? == Some(true) {
+        return Ok(Vec::new());
+    }
+    let reader = Reader { cx, node, what: format!("`{}`", key.value), span: key.span };
+    let kind = match key.value {
+        "to" | "toD" => target::read(cx, node, key.value == "toD")?,
+        "choice" => reader.choice()?,
+        "filter" => StepKind::Choice { branches: vec![reader.branch()], otherwise: Vec::new() },
+        "setBody" | "transform" => StepKind::Set(Target::Body, reader.expression(&[], Use::Value)),
+        "setHeader" => reader.set(Store::Header)?,
+        "setVariable" => reader.set(Store::Variable)?,
+        "setProperty" => reader.set(Store::Property)?,
+        "setHeaders" => return reader.set_each(Store::Header, "headers"),
+        "setVariables" => return reader.set_each(Store::Variable, "variables"),
+        "removeHeader" => reader.remove(Store::Header, "name")?,
+        "removeVariable" => reader.remove(Store::Variable, "name")?,
+        "removeProperty" => reader.remove(Store::Property, "name")?,
+        "removeHeaders" => reader.remove(Store::Header, "pattern")?,
+        "removeProperties" => reader.remove(Store::Property, "pattern")?,
+        "marshal" => reader.json(StepKind::Marshal)?,
+        "unmarshal" => reader.json(StepKind::Unmarshal)?,
+        "convertBodyTo" => {
+            let ty = fixed(cx, reader.main_value("type", &[])?, "`type`")?;
+            StepKind::Set(Target::Body, Some(Expression::body(ty.span).through("convertTo", &[&ty])))
+        }
+        "log" => {
+            let message = reader.main_value("message", &["loggingLevel", "logName"])?.text("`message`")?;
+            let level = node.get("loggingLevel").map(|level| fixed(cx, level, "`loggingLevel`")).transpose()?;
+            StepKind::Log { level: target::level(level.as_ref())?, message: Expression::template(cx, &message)? }
+        }
+        "throwException" => {
+            let message = reader.main_value("message", &["exceptionType"]).or_else(|error| node.get("exceptionType").ok_or(error))?;
+            StepKind::Throw(Expression::template(cx, &message.text("`message`")?)?)
+        }
+        "validate" => reader.validate()?,
+        "stop" => {
+            reader.check_keys(&[]);
+            StepKind::Stop
+        }
+        // Every call is one transaction already.
+        "transacted" | "step" => {
+            reader.check_keys(if key.value == "step" { &["steps"] } else { &["steps", "ref"] });
+            return Ok(steps(cx, node.get("steps")));
+        }
+        name => {
+            return Err(match UNSUPPORTED.iter().find(|(names, _)| names.contains(&name)) {
+                Some((_, help)) => Diagnostic::error(Code::Unsupported, key.span, format!("the step `{name}` is not supported")).help(*help),
+                None => Diagnostic::error(Code::UnknownStep, key.span, format!("there is no step `{name}`")).suggest(name, STEPS),
+            });
+        }
+    };
+    Ok(vec![Step { span: key.span, kind }])
+}
+
+/// Reads what stands under a step's key.
+struct Reader<'a> {
+    cx: &'a Context,
+    node: &'a Node,
+    what: String,
+    span: Span,
+}
+
+impl<'a> Reader<'a> {
+    fn inner(&self, node: &'a Node, what: &str) -> Self {
+        Self { cx: self.cx, node, what: what.to_owned(), span: node.span }
+    }
+
+    fn check_keys(&self, own: &[&str]) {
+        self.cx.check_keys(self.node, &self.what, &[own, &NOTES, &["disabled"]].concat());
+    }
+
+    /// The value of `key`, which may also be written alone: `log: text`.
+    fn main_value(&self, key: &str, others: &[&str]) -> Result<&'a Node> {
+        if self.node.as_str().is_some() {
+            return Ok(self.node);
+        }
+        self.check_keys(&[&[key], others].concat());
+        self.node.required(key, &self.what)
+    }
+
+    fn expression(&self, own: &[&str], usage: Use) -> Option<Expression> {
+        self.cx.ok(expression::read(self.cx, self.node, &self.what, own, usage))
+    }
+
+    fn branch(&self) -> Branch {
+        Branch { condition: self.expression(&["steps"], Use::Condition), steps: steps(self.cx, self.node.get("steps")) }
+    }
+
+    fn choice(&self) -> Result<StepKind> {
+        self.check_keys(&["when", "otherwise"]);
+        let mut branches = Vec::new();
+        for when in self.node.required("when", &self.what)?.list("`when`")? {
+            if flag(self.cx, when, "disabled")? != Some(true) {
+                branches.push(self.inner(when, "`when`").branch());
+            }
+        }
+        let otherwise = match self.node.get("otherwise") {
+            Some(node) if flag(self.cx, node, "disabled")? != Some(true) => {
+                self.inner(node, "`otherwise`").check_keys(&["steps"]);
+                steps(self.cx, node.get("steps"))
+            }
+            _ => Vec::new(),
+        };
+        Ok(StepKind::Choice { branches, otherwise })
+    }
+
+    fn validate(&self) -> Result<StepKind> {
+        let file = self.cx.sources.file(self.span.file).name();
+        let condition = self.expression(&[], Use::Condition);
+        let holder = self.node.get("expression").unwrap_or(self.node);
+        let rule = holder.get("simple").map(|simple| simple.get("expression").unwrap_or(simple)).and_then(Node::as_str).unwrap_or_default();
+        let message = Expression::constant(&self.span.wrap(format!("a `validate` step in {file} failed: {}", rule.replace("{{", "\\{{"))))?;
+        let otherwise = vec![Step { span: self.span, kind: StepKind::Throw(message) }];
+        Ok(StepKind::Choice { branches: vec![Branch { condition, steps: Vec::new() }], otherwise })
+    }
+
+    fn set(&self, store: Store) -> Result<StepKind> {
+        let value = self.expression(&["name"], Use::Value);
+        Ok(StepKind::Set(Target::Named(store, self.name(self.node.required("name", &self.what)?, store)?), value))
+    }
+
+    fn set_each(&self, store: Store, key: &str) -> Result<Vec<Step>> {
+        self.check_keys(&[key]);
+        let items = self.node.required(key, &self.what)?.list(&format!("`{key}`"))?;
+        items.iter().map(|item| Ok(Step { span: item.span, kind: self.inner(item, "this item").set(store)? })).collect()
+    }
+
+    fn name(&self, node: &Node, store: Store) -> Result<Spanned> {
+        let name = fixed(self.cx, node, "`name`")?;
+        let unsupported = |message: &str, help: &str| Err(Diagnostic::error(Code::Unsupported, name.span, message).help(help));
+        if name.contains("${") {
+            unsupported("a name cannot be computed", "names are settled when generating: use `choice` to pick one")
+        } else if store == Store::Variable && name.contains(':') {
+            unsupported("a variable cannot outlive its call", "keep it in the database")
+        } else {
+            Ok(name)
+        }
+    }
+
+    fn remove(&self, store: Store, key: &str) -> Result<StepKind> {
+        let pattern = self.name(self.main_value(key, if key == "pattern" { &["excludePattern"] } else { &[] })?, store)?;
+        if pattern.contains(['(', '[', '|', '^', '\\', '+', '?']) || pattern.contains(".*") {
+            return Err(Diagnostic::error(Code::Unsupported, pattern.span, "a pattern cannot be a regular expression").help("use a name, or `prefix*`"));
+        }
+        let except = self.node.get("excludePattern").map(|node| fixed(self.cx, node, "`excludePattern`")).transpose()?;
+        let except = except.iter().flat_map(|list| units::list(list)).map(str::to_owned).collect();
+        Ok(StepKind::Remove { store, pattern: pattern.value, except })
+    }
+
+    fn json(&self, kind: StepKind) -> Result<StepKind> {
+        match self.node.entries().find(|(key, _)| !NOTES.contains(&key.value) && key.value != "disabled") {
+            Some((key, options)) if key.value == "json" => {
+                self.check_keys(&["json"]);
+                self.cx.check_keys(options, "`json`", &["id", "library", "prettyPrint"]);
+                Ok(kind)
+            }
+            other => {
+                let (span, format) = other.map_or((self.span, "nothing"), |(key, _)| (key.span, key.value));
+                Err(Diagnostic::error(Code::Unsupported, span, format!("{} supports only JSON, not `{format}`", self.what)).help("write `json: {}`"))
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! A piece of Rust that gives a value, and the conversions between owning and borrowing it.
+
+use crate::ir::Type;
+
+pub struct Code {
+    pub text: String,
+    pub form: Form,
+    pub binds: Binding,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// A value of its own, or a place that is not used again.
+    Owned,
+    /// A place whose value must stay there.
+    Place,
+    /// `&str`, `&[T]`, `&T` or an `Option` of one.
+    View,
+}
+
+/// How tightly an expression holds together, loosest first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Binding {
+    Block,
+    Or,
+    And,
+    Comparison,
+    Prefix,
+    Postfix,
+}
+
+pub fn is_copy(ty: &Type) -> bool {
+    matches!(ty.present(), Type::Null | Type::Bool | Type::Int | Type::Number | Type::Enum(_))
+}
+
+impl Code {
+    pub fn new(form: Form, text: impl Into<String>) -> Self {
+        Self { text: text.into(), form, binds: Binding::Postfix }
+    }
+
+    pub fn loose(binds: Binding, text: String) -> Self {
+        Self { text, form: Form::Owned, binds }
+    }
+
+    /// In parentheses, if it is looser than `needed`.
+    pub fn at(&self, needed: Binding) -> String {
+        if self.binds < needed { format!("({})", self.text) } else { self.text.clone() }
+    }
+
+    /// Followed by a method call or a field.
+    pub fn then(&self, form: Form, postfix: &str) -> Self {
+        Self::new(form, format!("{}{postfix}", self.at(Binding::Postfix)))
+    }
+
+    fn borrowed(&self) -> Self {
+        Self { text: format!("&{}", self.at(Binding::Prefix)), form: Form::View, binds: Binding::Prefix }
+    }
+
+    pub fn owned(self, ty: &Type) -> Self {
+        let conversion = match (self.form, ty.present(), ty.is_optional()) {
+            (Form::Owned, ..) => return self,
+            _ if is_copy(ty) => return Self { form: Form::Owned, ..self },
+            (Form::View, Type::Text, false) => ".to_owned()",
+            (Form::View, Type::Text, true) => ".map(str::to_owned)",
+            (Form::View, Type::List(_), false) => ".to_vec()",
+            (Form::View, Type::List(_), true) => ".map(<[_]>::to_vec)",
+            (Form::View, _, true) => ".cloned()",
+            _ => ".clone()",
+        };
+        self.then(Form::Owned, conversion)
+    }
+
+    /// Exactly the view's type.
+    pub fn view(self, ty: &Type) -> Self {
+        match (ty.present(), ty.is_optional()) {
+            _ if self.form == Form::View || is_copy(ty) => self,
+            (Type::Text | Type::List(_), true) => self.then(Form::View, ".as_deref()"),
+            (_, true) => self.then(Form::View, ".as_ref()"),
+            (Type::Text, false) => self.then(Form::View, ".as_str()"),
+            (Type::List(_), false) => self.then(Form::View, ".as_slice()"),
+            (_, false) => self.borrowed(),
+        }
+    }
+
+    /// For a parameter of the view's type, where Rust dereferences by itself.
+    pub fn argument(self, ty: &Type) -> String {
+        if self.form == Form::View || is_copy(ty) || ty.is_optional() { self.view(ty).text } else { self.borrowed().text }
+    }
+
+    /// For a parameter `&T` where `T: Data + ?Sized`.
+    pub fn data(self, ty: &Type) -> String {
+        if self.form == Form::View && !is_copy(ty) && !ty.is_optional() { self.text } else { self.borrowed().text }
+    }
+
+    /// For `&dyn Data`, which a `&str` or a slice cannot become.
+    pub fn dyn_data(self, ty: &Type) -> String {
+        if matches!(ty, Type::Text | Type::List(_)) { self.borrowed().text } else { self.data(ty) }
+    }
+}

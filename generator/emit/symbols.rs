@@ -1,0 +1,134 @@
+//! The names that modules share: systems, shared routes, row types and start values.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::names::{Case, Namespace};
+use crate::ir::{Action, Function, Program, Row, System, Type};
+
+/// What the preludes bring in, and what generated modules declare themselves.
+#[rustfmt::skip]
+pub const TYPES: &[&str] = &[
+    "Answer", "Api", "Approval", "Args", "Arguments", "Box", "Call", "Choice", "Credential", "Data", "Duration", "Effects",
+    "Endpoint", "Err", "Error", "Guards", "Hints", "Json", "JsonWriter", "Media", "None", "Number", "Ok", "Option", "Output",
+    "Pin", "Prompt", "PromptArgument", "RateLimit", "Redact", "Reply", "Resource", "Result", "Scheme", "Some", "StartValue",
+    "String", "Style", "Tool", "Value", "Variable", "Vec",
+];
+const CONSTANTS: &[&str] = &["TOOL", "RESOURCE", "PROMPT", "APPROVAL_ENDPOINT", "PARKED_ENDPOINT", "BAKED"];
+/// Modules that handlers use, and file names that Windows refuses.
+const MODULES: &[&str] = &["log", "simple", "settings", "std", "core", "aux", "con", "nul", "prn"];
+
+pub struct Symbols {
+    pub systems: HashMap<System, String>,
+    /// Holds the systems' names, which a module's own constants must avoid.
+    pub constants: Namespace,
+    /// The modules of the program's tools, resources and prompts, in their order.
+    pub tools: Vec<String>,
+    pub resources: Vec<String>,
+    pub prompts: Vec<String>,
+    /// One for each of the program's shared routes.
+    pub routes: Vec<RouteName>,
+    /// By the path of the module that declares them.
+    rows: HashMap<String, Vec<(Rc<Row>, String)>>,
+    row_paths: HashMap<*const Row, (String, String)>,
+    /// Each `{{placeholder}}` that handlers read, with its constant. They are added as they are met.
+    pub values: IndexMap<String, String>,
+    value_names: Namespace,
+    /// The path of each SQL constant, by database.
+    pub statements: HashMap<String, IndexSet<String>>,
+}
+
+/// Variants of one route share a module.
+pub struct RouteName {
+    pub module: String,
+    pub function: String,
+    pub output: String,
+}
+
+impl Symbols {
+    pub fn new(program: &Program) -> Self {
+        let modules = |names: &mut dyn Iterator<Item = &String>| {
+            let mut taken = Namespace::without(MODULES);
+            names.map(|name| taken.claim(name, Case::Snake)).collect::<Vec<_>>()
+        };
+        let mut constants = Namespace::without(CONSTANTS);
+        let databases = program.databases.iter().map(|database| (System::Database(database.name.clone()), &database.name));
+        let systems = databases.chain(program.apis.iter().map(|api| (System::Api(api.name.clone()), &api.name)));
+        let systems = systems.map(|(system, name)| (system, constants.claim(name, Case::Constant))).collect();
+
+        let route_names: IndexSet<_> = program.routes.iter().map(|route| &route.name).collect();
+        let route_modules = modules(&mut route_names.iter().copied());
+        let mut variant_counts = HashMap::new();
+        let routes = program.routes.iter().map(|route| {
+            let count = *variant_counts.entry(&route.name).and_modify(|count| *count += 1).or_insert(1);
+            let (function, output) = if count == 1 { ("run".to_owned(), "Output".to_owned()) } else { (format!("run_{count}"), format!("Output{count}")) };
+            RouteName { module: route_modules[route_names.get_index_of(&route.name).unwrap_or_default()].clone(), function, output }
+        });
+
+        let mut symbols = Self {
+            systems,
+            constants,
+            tools: modules(&mut program.tools.iter().map(|tool| &tool.listing.name)),
+            resources: modules(&mut program.resources.iter().map(|resource| &resource.listing.name)),
+            prompts: modules(&mut program.prompts.iter().map(|prompt| &prompt.listing.name)),
+            routes: routes.collect(),
+            rows: HashMap::new(),
+            row_paths: HashMap::new(),
+            values: IndexMap::new(),
+            value_names: Namespace::without(CONSTANTS),
+            statements: HashMap::new(),
+        };
+        symbols.name_rows(program);
+        symbols
+    }
+
+    /// Before any module is printed, since a row can be passed to a route that comes earlier.
+    fn name_rows(&mut self, program: &Program) {
+        let tools = program.tools.iter().zip(&self.tools).flat_map(|(tool, module)| tool.functions().map(move |function| (format!("tools::{module}"), function)));
+        let resources = program.resources.iter().zip(&self.resources).map(|(resource, module)| (format!("resources::{module}"), &resource.handler));
+        let prompts = program.prompts.iter().zip(&self.prompts).map(|(prompt, module)| (format!("prompts::{module}"), &prompt.handler));
+        let routes = program.routes.iter().zip(&self.routes).map(|(route, name)| (format!("routes::{}", name.module), &route.function));
+        let mut namespaces = HashMap::new();
+        for (path, function) in tools.chain(resources).chain(prompts).chain(routes) {
+            for row in fetched_rows(function) {
+                self.row_paths.entry(Rc::as_ptr(&row)).or_insert_with(|| {
+                    let types = namespaces.entry(path.clone()).or_insert_with(|| Namespace::without(TYPES));
+                    let is_output = row.hint.to_lowercase().starts_with("output");
+                    let name = types.claim(&if is_output { format!("{} row", row.hint) } else { row.hint.clone() }, Case::Type);
+                    self.rows.entry(path.clone()).or_default().push((row, name.clone()));
+                    (path.clone(), name)
+                });
+            }
+        }
+    }
+
+    pub fn rows_of(&self, module: &str) -> &[(Rc<Row>, String)] {
+        self.rows.get(module).map_or(&[], Vec::as_slice)
+    }
+
+    /// How `module` refers to the row's struct.
+    pub fn row(&self, row: &Rc<Row>, module: &str) -> String {
+        let (home, name) = &self.row_paths[&Rc::as_ptr(row)];
+        if home == module { name.clone() } else { format!("crate::{home}::{name}") }
+    }
+
+    pub fn value(&mut self, placeholder: &str) -> &str {
+        let names = &mut self.value_names;
+        self.values.entry(placeholder.to_owned()).or_insert_with(|| names.claim(placeholder, Case::Constant))
+    }
+}
+
+fn fetched_rows(function: &Function) -> Vec<Rc<Row>> {
+    let mut rows = Vec::new();
+    function.body.visit(&mut |statement| {
+        if let Action::Query { query, .. } = &statement.action
+            && let Type::List(item) | Type::Optional(item) = &query.ty
+            && let Type::Row(row) = &**item
+        {
+            rows.push(Rc::clone(row));
+        }
+    });
+    rows
+}

@@ -1,0 +1,83 @@
+//! Runs the front ends on the specs, and joins what they give into one program.
+
+mod exposure;
+mod options;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::camel::{self, Entries, Flow};
+use crate::config::Setting;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::draft::{self, Draft};
+use crate::ir::Program;
+use crate::openapi;
+use crate::source::File;
+use crate::sql::DataSources;
+
+/// `is_whole` says that every spec could be read. The program is sound only if nothing was reported.
+pub fn program(cx: &Context, name: String, specs: &[Rc<File>], sources: &DataSources, mut is_whole: bool) -> Program {
+    let mut program = Program { name, databases: sources.databases(), ..Program::default() };
+    let (mut routes, mut operations) = (Vec::new(), Vec::new());
+    for file in specs {
+        let documents = cx.ok(cx.parse(file));
+        is_whole &= documents.is_some();
+        for document in documents.into_iter().flatten() {
+            if !openapi::is_description(&document) {
+                is_whole &= camel::routes(cx, &document, &mut routes);
+            } else if program.apis.iter().any(|api| api.name == file.stem()) {
+                cx.report(Diagnostic::error(Code::Duplicate, document.span, format!("two API descriptions are called `{}`", file.stem()))
+                    .help("settings tell them apart by file name, so give each a file with a name of its own"));
+            } else if let Some((api, drafts)) = openapi::read(cx, file, document, &file.stem()) {
+                program.apis.push(api);
+                operations.extend(drafts);
+            } else {
+                is_whole = false;
+            }
+        }
+    }
+
+    let mut flow = Flow::new(cx, sources, camel::direct_routes(cx, &routes), !is_whole);
+    let Entries { tools: mut drafts, resources, prompts } = Entries::lower(cx, &mut flow, &routes);
+    drafts.extend(operations);
+    let overrides = overrides(cx, &drafts, is_whole);
+    for draft in drafts {
+        let own = overrides.get(draft.tool.listing.name.as_str()).cloned().unwrap_or_default();
+        program.tools.push(options::apply(cx, &mut flow, draft, own));
+    }
+    (program.resources, program.prompts, program.routes) = (resources, prompts, flow.finish());
+
+    exposure::settle(cx, &mut program);
+    let redact = cx.ok(cx.config.fixed("cameleer.redact")).flatten();
+    program.redact = redact.and_then(|kinds| cx.ok(draft::redactions(cx, &kinds))).unwrap_or_default();
+    for (rest, setting) in cx.config.under("cameleer.api.").filter(|_| is_whole) {
+        if !program.apis.iter().any(|api| rest.strip_prefix(&api.name).is_some_and(|option| option.starts_with('.'))) {
+            let name = rest.split('.').next().unwrap_or_default();
+            cx.report(Diagnostic::error(Code::UnknownSetting, setting.key.span, format!("no API description is called `{name}`"))
+                .help("an API goes by its file's name, less the ending")
+                .suggest(name, program.apis.iter().map(|api| &api.name)));
+        }
+    }
+    program.settings = cx.config.baked();
+    program.prune();
+    program
+}
+
+/// `cameleer.tool.NAME.OPTION`, by the name that the spec gives the tool.
+fn overrides<'a>(cx: &'a Context, drafts: &[Draft], is_whole: bool) -> BTreeMap<&'a str, Vec<Setting>> {
+    let names: std::collections::BTreeSet<_> = drafts.iter().map(|draft| draft.tool.listing.name.as_str()).collect();
+    let mut by_tool: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (rest, setting) in cx.config.under("cameleer.tool.") {
+        let pinned = rest.split_once(".pin.");
+        let (name, option) = pinned.or(rest.rsplit_once('.')).unwrap_or((rest, ""));
+        if is_whole && !names.contains(name) {
+            cx.report(Diagnostic::error(Code::UnknownTool, cx.sources.narrow(setting.key.span, name), format!("there is no tool `{name}`"))
+                .help("use the name that the spec gives it, also where a setting renames it")
+                .suggest(name, &names));
+        } else if pinned.is_none() {
+            by_tool.entry(name).or_default().push(Setting { key: setting.key.span.wrap(option.to_owned()), value: setting.value.clone() });
+        }
+    }
+    by_tool
+}

@@ -1,0 +1,95 @@
+//! Brings the output folder up to date, and leaves alone what is not the generator's.
+
+mod apply;
+mod record;
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use record::{Record, digest_of};
+use similar::TextDiff;
+
+use crate::diagnostic::printable;
+use crate::emit::Files;
+
+/// Written once, and then the user's.
+const SEEDS: [&str; 2] = ["Cargo.lock", ".gitignore"];
+
+/// How a folder differs from what it should hold.
+pub struct Plan {
+    folder: PathBuf,
+    changes: Vec<Change>,
+}
+
+struct Change {
+    path: String,
+    old: Option<String>,
+    /// `None` deletes the file.
+    new: Option<String>,
+    /// Why making it would lose someone's work.
+    conflict: Option<&'static str>,
+}
+
+impl Plan {
+    /// With `force`, a record that cannot be read counts as empty.
+    pub fn new(folder: &Path, mut files: Files, force: bool) -> Result<Self, String> {
+        let read = |path: &str| match std::fs::read(folder.join(path)) {
+            Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(format!("cannot read {}: {error}", folder.join(path).display())),
+        };
+        let old_record = match read(record::PATH)?.as_deref().map(Record::parse) {
+            Some(Err(cause)) if !force => return Err(format!("cannot use {}: {cause}\nRestore it, or pass --force to write a new one.", folder.join(record::PATH).display())),
+            parsed => parsed.and_then(Result::ok).unwrap_or_default(),
+        };
+        let owned = files.iter().filter(|(path, _)| !SEEDS.contains(&path.as_str()));
+        let new_record = Record(owned.map(|(path, text)| (path.clone(), digest_of(text))).collect());
+
+        let paths: BTreeSet<String> = files.keys().chain(old_record.0.keys()).cloned().collect();
+        files.insert(record::PATH.to_owned(), new_record.text());
+        let mut changes = Vec::new();
+        // The record comes last, so that a run which is cut short can be run again.
+        for path in paths.into_iter().chain([record::PATH.to_owned()]) {
+            let (old, new) = (read(&path)?, files.remove(&path));
+            if old == new || old.is_some() && SEEDS.contains(&path.as_str()) {
+                continue;
+            }
+            let conflict = match (&old, old_record.0.get(&path)) {
+                (Some(_), None) if path != record::PATH => Some("was not written by cameleer-gen"),
+                (Some(text), Some(digest)) if digest_of(text) != *digest => Some("has been edited by hand"),
+                _ => None,
+            };
+            changes.push(Change { path, old, new, conflict });
+        }
+        Ok(Self { folder: folder.to_owned(), changes })
+    }
+
+    /// A line for each file that only `--force` may replace.
+    pub fn conflicts(&self) -> Vec<String> {
+        let describe = |change: &Change| Some(format!("{} {}", self.folder.join(&change.path).display(), change.conflict?));
+        self.changes.iter().filter_map(describe).collect()
+    }
+
+    /// How many files would be written and deleted.
+    pub fn counts(&self) -> (usize, usize) {
+        let deleted = self.changes.iter().filter(|change| change.new.is_none()).count();
+        (self.changes.len() - deleted, deleted)
+    }
+
+    /// A unified diff of the generator's files. Empty if they are up to date.
+    pub fn diff(&self) -> String {
+        let owned: Vec<_> = self.changes.iter().filter(|change| !SEEDS.contains(&change.path.as_str())).collect();
+        // The record follows from the rest, so it is worth showing only when it alone differs.
+        let shown = owned.iter().filter(|change| change.path != record::PATH || owned.len() == 1);
+        let diffs = shown.map(|change| {
+            let path = self.folder.join(&change.path).display().to_string();
+            match (&change.old, &change.new) {
+                (Some(old), Some(new)) => TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new).unified_diff().header(&path, &path).to_string(),
+                (None, _) => format!("Missing: {path}\n"),
+                (_, None) => format!("No longer generated: {path}\n"),
+            }
+        });
+        printable(&diffs.collect::<String>())
+    }
+}

@@ -1,0 +1,163 @@
+//! An empty copy of a database, on which statements are prepared but never run.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rusqlite::Connection;
+use rusqlite::config::DbConfig;
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+
+use super::token::{self, Token};
+use super::{columns, ddl};
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::ir::Column;
+use crate::source::{File, Spanned};
+
+const STATEMENTS: &[&str] = &["select", "with", "values", "insert", "replace", "update", "delete", "create", "alter", "drop"];
+
+pub struct Schema {
+    connection: Connection,
+    /// By name, in lower case.
+    pub(super) tables: BTreeMap<String, Table>,
+    /// Set while a statement is prepared, if it or a trigger deletes rows.
+    deletes: Arc<AtomicBool>,
+}
+
+#[derive(Default)]
+pub(super) struct Table {
+    pub columns: Vec<TableColumn>,
+    /// Its definition, if it is a view.
+    pub view: Option<String>,
+}
+
+pub(super) struct TableColumn {
+    pub name: String,
+    pub declared: String,
+    pub default: Option<String>,
+    pub not_null: bool,
+    pub is_whole_key: bool,
+}
+
+/// What a statement gives and does.
+pub struct Checked {
+    pub columns: Vec<Column>,
+    pub writes: bool,
+    pub destroys: bool,
+    /// The table that it is mainly about.
+    pub table: Option<String>,
+    pub verb: String,
+}
+
+impl Schema {
+    /// Runs the DDL. `is_ours` says that the user can still change it.
+    pub fn build(cx: &Context, files: &[std::rc::Rc<File>], is_ours: bool) -> Result<Self> {
+        let internal = |error: rusqlite::Error| Diagnostic::error(Code::InvalidSql, None, format!("SQLite failed: {error}"));
+        let mut schema = Self::empty().map_err(internal)?;
+        for file in files {
+            ddl::apply(&schema.connection, file)?;
+        }
+        schema.tables = read_tables(&schema.connection).map_err(internal)?;
+        for mut misread in ddl::misreadings(&schema.tables, files) {
+            misread.is_error = is_ours;
+            cx.report(misread);
+        }
+        Ok(schema)
+    }
+
+    fn empty() -> rusqlite::Result<Self> {
+        let connection = Connection::open_in_memory()?;
+        // Else a misspelt "column" is a string.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, true)?;
+        let deletes = Arc::new(AtomicBool::new(false));
+        let seen = Arc::clone(&deletes);
+        connection.authorizer(Some(move |context: AuthContext| {
+            seen.fetch_or(matches!(context.action, AuthAction::Delete { .. }), Ordering::Relaxed);
+            if matches!(context.action, AuthAction::Attach { .. }) { Authorization::Deny } else { Authorization::Allow }
+        }))?;
+        Ok(Self { connection, tables: BTreeMap::new(), deletes })
+    }
+
+    pub fn check(&self, cx: &Context, sql: &Spanned) -> Result<Checked> {
+        let tokens = token::code(sql);
+        let verb = tokens.first().map(|token| token.text).unwrap_or_default();
+        if !STATEMENTS.contains(&verb.to_lowercase().as_str()) {
+            let message = if verb.is_empty() { "there is no SQL here".to_owned() } else { format!("a route cannot run `{verb}`") };
+            return Err(Diagnostic::error(Code::InvalidSql, cx.sources.narrow(sql.span, verb), message)
+                .help("use select, insert, update or delete; each call already runs in one transaction")
+                .suggest(verb, STATEMENTS));
+        }
+        self.deletes.store(false, Ordering::Relaxed);
+        let statement = self.connection.prepare(sql).map_err(|error| self.explain(cx, sql, &tokens, &error))?;
+        let columns = columns::typed(self, &statement, &tokens);
+        let mut names = BTreeSet::new();
+        if let Some(twice) = columns.iter().find(|column| !names.insert(column.name.to_lowercase())) {
+            return Err(Diagnostic::error(Code::Duplicate, cx.sources.narrow(sql.span, &twice.name), format!("two columns are called `{}`", twice.name))
+                .help("rename one with `as`"));
+        }
+        ddl::check_key_is_given(&self.tables, &tokens, sql.span)?;
+
+        let after = |words: &[&str]| token::outermost(&tokens).find(|(_, token)| token.is_any(words)).and_then(|(at, _)| tokens.get(at + 1));
+        let table = after(&["from", "into", "update"]).filter(|token| self.table(token.name()).is_some());
+        Ok(Checked {
+            columns,
+            writes: !statement.readonly(),
+            destroys: self.deletes.load(Ordering::Relaxed) || tokens.iter().any(|token| token.is("drop")),
+            table: table.map(|token| token.name().to_owned()),
+            verb: verb.to_lowercase(),
+        })
+    }
+
+    pub(super) fn table(&self, name: &str) -> Option<&Table> {
+        self.tables.get(&name.to_lowercase())
+    }
+
+    fn explain(&self, cx: &Context, sql: &Spanned, tokens: &[Token], error: &rusqlite::Error) -> Diagnostic {
+        let message = ddl::message(error);
+        let at = |code, fragment: &str, message: String| Diagnostic::error(code, cx.sources.narrow(sql.span, fragment), message);
+        let column = message.strip_prefix("no such column: ").or(message.split_once(" has no column named ").map(|(_, name)| name));
+        if let Some(column) = column.and_then(|column| column.split(" - ").next()) {
+            let named = tokens.iter().filter_map(|token| self.table(token.name()));
+            let known: BTreeSet<_> = named.flat_map(|table| &table.columns).map(|column| &column.name).collect();
+            let bare = column.rsplit('.').next().unwrap_or(column).trim_matches('"');
+            let error = at(Code::UnknownColumn, column, format!("there is no column `{column}`"));
+            return match known.iter().any(|known| known.eq_ignore_ascii_case(bare)) {
+                true => error.help(format!("another table in this statement has `{bare}`; check the name before the dot")),
+                false => error.suggest(bare, known),
+            };
+        }
+        if let Some(table) = message.strip_prefix("no such table: ") {
+            return at(Code::UnknownTable, table, format!("there is no table `{table}`")).help("create it in the source's migrations").suggest(table, self.tables.keys());
+        }
+        if let rusqlite::Error::MultipleStatement = error {
+            return at(Code::InvalidSql, ";", "a step runs one statement".to_owned()).help("give each its own `to`");
+        }
+        let fragment = message.split('"').nth(1).or(message.rsplit(": ").next()).unwrap_or_default();
+        at(Code::InvalidSql, fragment, format!("SQLite refuses this statement: {message}")).help("statements are checked by preparing them on SQLite")
+    }
+}
+
+fn read_tables(connection: &Connection) -> rusqlite::Result<BTreeMap<String, Table>> {
+    let mut tables = BTreeMap::new();
+    let mut list = connection.prepare("select name, iif(type = 'view', sql, null) from sqlite_schema where type in ('table', 'view') and name not glob 'sqlite_*'")?;
+    let mut describe = connection.prepare(r#"select name, type, dflt_value, "notnull", pk > 0 and max(pk) over () = 1 from pragma_table_xinfo(?1)"#)?;
+    for found in list.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get(1)?)))? {
+        let (name, view) = found?;
+        let columns = describe.query_map([&name], |row| {
+            Ok(TableColumn { name: row.get(0)?, declared: row.get(1)?, default: row.get(2)?, not_null: row.get(3)?, is_whole_key: row.get(4)? })
+        });
+        // A view that is broken is reported where a route uses it.
+        let columns = columns.into_iter().flatten().map_while(std::result::Result::ok).collect();
+        tables.insert(name.to_lowercase(), Table { columns, view });
+    }
+    Ok(tables)
+}
+
+impl TableColumn {
+    /// Whether SQLite numbers it by itself.
+    pub fn is_row_id(&self) -> bool {
+        self.is_whole_key && self.declared.eq_ignore_ascii_case("integer")
+    }
+}

@@ -8,9 +8,16 @@ fn main() -> io::Result<()> {
     let mut paths = Vec::new();
     collect(Path::new("templates"), "", &mut paths)?;
     paths.sort();
-    let entry = |path: &String| format!("({path:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/templates/\", {path:?}))),\n");
+    let entry = |path: &String| {
+        format!(
+            "({path:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/templates/\", {path:?}))),\n"
+        )
+    };
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
-    fs::write(out.join("templates.rs"), format!("&[\n{}]", paths.iter().map(entry).collect::<String>()))
+    fs::write(
+        out.join("templates.rs"),
+        format!("&[\n{}]", paths.iter().map(entry).collect::<String>()),
+    )
 }
 
 fn collect(folder: &Path, prefix: &str, paths: &mut Vec<String>) -> io::Result<()> {

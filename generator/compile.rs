@@ -37,21 +37,38 @@ pub fn compile(inputs: &Inputs) -> (Context, Option<Crate>) {
 }
 
 fn configure(cx: &mut Context, inputs: &Inputs) {
-    let beside_first = inputs.specs.first().into_iter().flat_map(|spec| [companion(spec, "properties"), spec.with_file_name("application.properties")]);
-    let path = inputs.properties.clone().or_else(|| beside_first.into_iter().find(|path| path.exists()));
+    let beside_first = inputs.specs.first().into_iter().flat_map(|spec| {
+        [companion(spec, "properties"), spec.with_file_name("application.properties")]
+    });
+    let path =
+        inputs.properties.clone().or_else(|| beside_first.into_iter().find(|path| path.exists()));
     if let Some(file) = path.as_ref().and_then(|path| cx.ok(cx.read(path, None))) {
         let added = cx.config.add_file(&file);
         cx.ok(added);
     }
     // Guards that such a file sets would be missing in silence.
-    for unread in inputs.specs.iter().map(|spec| companion(spec, "properties")).filter(|other| inputs.properties.is_none() && other.exists() && Some(other) != path.as_ref()) {
-        cx.report(Diagnostic::error(Code::MissingSetting, None, format!("{} would not be read: a server has one properties file, the first spec's", unread.display()))
-            .help("move its settings there, or choose the file with `--properties`"));
+    for unread in inputs.specs.iter().map(|spec| companion(spec, "properties")).filter(|other| {
+        inputs.properties.is_none() && other.exists() && Some(other) != path.as_ref()
+    }) {
+        cx.report(
+            Diagnostic::error(
+                Code::MissingSetting,
+                None,
+                format!(
+                    "{} would not be read: a server has one properties file, the first spec's",
+                    unread.display()
+                ),
+            )
+            .help("move its settings there, or choose the file with `--properties`"),
+        );
     }
     for (key, value) in &inputs.overrides {
         let file = cx.sources.add(Path::new("--prop"), &format!("{key}={value}"));
         let value_start = file.text.find('=').map_or(0, |at| at + 1);
-        cx.config.set(file.span(0..value_start - 1).wrap(key.clone()), file.span(value_start..file.text.len()).wrap(value.clone()));
+        cx.config.set(
+            file.span(0..value_start - 1).wrap(key.clone()),
+            file.span(value_start..file.text.len()).wrap(value.clone()),
+        );
     }
     cx.config.settle().into_iter().for_each(|fault| cx.report(fault));
 }
@@ -60,14 +77,26 @@ fn build(cx: &Context, inputs: &Inputs) -> Option<Crate> {
     let read = |path: &PathBuf| cx.ok(cx.read(path, None));
     let specs: Vec<Rc<File>> = inputs.specs.iter().filter_map(read).collect();
     let sources = DataSources::load(cx);
-    let program = link::program(cx, crate_name(cx, inputs), &specs, &sources, specs.len() == inputs.specs.len());
+    let program = link::program(
+        cx,
+        crate_name(cx, inputs),
+        &specs,
+        &sources,
+        specs.len() == inputs.specs.len(),
+    );
     if cx.has_errors() {
         return None;
     }
-    let scenario_paths = inputs.specs.iter().map(|spec| companion(spec, "scenarios.yaml")).filter(|path| path.exists());
+    let scenario_paths = inputs
+        .specs
+        .iter()
+        .map(|spec| companion(spec, "scenarios.yaml"))
+        .filter(|path| path.exists());
     let scenario_files: Vec<_> = scenario_paths.filter_map(|path| read(&path)).collect();
-    let scenarios = (!scenario_files.is_empty()).then(|| scenario::tests(cx, &scenario_files, &program));
-    let files = emit::files(&program, &Package { is_member: inputs.is_member, scenarios }).expect("the built-in templates are valid");
+    let scenarios =
+        (!scenario_files.is_empty()).then(|| scenario::tests(cx, &scenario_files, &program));
+    let files = emit::files(&program, &Package { is_member: inputs.is_member, scenarios })
+        .expect("the built-in templates are valid");
     (!cx.has_errors()).then_some(Crate { program, files })
 }
 
@@ -82,7 +111,19 @@ fn crate_name(cx: &Context, inputs: &Inputs) -> String {
         return identifier(&format!("{} mcp", stem.to_lowercase()), Case::Snake).replace('_', "-");
     };
     let library = name.replace('-', "_");
-    let is_reserved = ["std", "core", "alloc", "test", "build", "deps", "examples", "incremental", "scenario", "scenarios"].contains(&library.as_str());
+    let is_reserved = [
+        "std",
+        "core",
+        "alloc",
+        "test",
+        "build",
+        "deps",
+        "examples",
+        "incremental",
+        "scenario",
+        "scenarios",
+    ]
+    .contains(&library.as_str());
     if identifier(&library, Case::Snake) != library || is_reserved || emit::is_dependency(name) {
         cx.report(Diagnostic::error(Code::InvalidValue, None, format!("the crate cannot be called `{name}`"))
             .help("use lower-case words joined by `-`, as in `shop-mcp`, and no name of Rust's or of a dependency"));

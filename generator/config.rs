@@ -39,10 +39,14 @@ impl Config {
     /// Later settings override earlier ones.
     pub fn add_file(&mut self, file: &File) -> Result<()> {
         let entries = properties::parse(&file.text).map_err(|error| {
-            Diagnostic::error(Code::Syntax, file.span(error.span), error.message).help("this file has the syntax of Java's .properties")
+            Diagnostic::error(Code::Syntax, file.span(error.span), error.message)
+                .help("this file has the syntax of Java's .properties")
         })?;
         for entry in entries {
-            self.set(file.span(entry.key_span).wrap(entry.key), file.span(entry.value_span).wrap(entry.value));
+            self.set(
+                file.span(entry.key_span).wrap(entry.key),
+                file.span(entry.value_span).wrap(entry.value),
+            );
         }
         Ok(())
     }
@@ -53,13 +57,19 @@ impl Config {
 
     /// Checks every setting, and takes the limits from them.
     pub fn settle(&mut self) -> Vec<Diagnostic> {
-        let faults = self.settings.iter().filter_map(|(key, setting)| self.check(key, setting).err()).collect();
+        let faults = self
+            .settings
+            .iter()
+            .filter_map(|(key, setting)| self.check(key, setting).err())
+            .collect();
         let value = |key| self.fixed(key).ok().flatten();
         let size = value("cameleer.limits.spec-size").and_then(|size| units::size(&size).ok());
         let depth = value("cameleer.limits.spec-depth").and_then(|depth| units::count(&depth).ok());
         // Spans are 32 bits, and the tree is walked by recursion.
-        self.limits.spec_size = size.map_or(self.limits.spec_size, |size| size.min(u32::MAX as usize) as u64);
-        self.limits.spec_depth = depth.map_or(self.limits.spec_depth, |depth| depth.min(4096) as usize);
+        self.limits.spec_size =
+            size.map_or(self.limits.spec_size, |size| size.min(u32::MAX as usize) as u64);
+        self.limits.spec_depth =
+            depth.map_or(self.limits.spec_depth, |depth| depth.min(4096) as usize);
         faults
     }
 
@@ -68,12 +78,19 @@ impl Config {
         if secrets::is_written_in(key, &setting.value) {
             return Err(baked_secret(key, place));
         }
-        placeholder::split(&setting.value).map_err(|error| bad_placeholder(error, setting.value.span))?;
-        let unknown = Diagnostic::error(Code::UnknownSetting, place, format!("there is no setting `{key}`"));
+        placeholder::split(&setting.value)
+            .map_err(|error| bad_placeholder(error, setting.value.span))?;
+        let unknown =
+            Diagnostic::error(Code::UnknownSetting, place, format!("there is no setting `{key}`"));
         let known = keys::find(key).map_err(|fault| match fault {
-            Fault::Unknown { suggestion: Some(nearest) } => unknown.help(format!("did you mean `{nearest}`?")),
-            Fault::Unknown { suggestion: None } => unknown.help("the manual's page on settings lists them"),
-            unsupported => Diagnostic::error(Code::Unsupported, place, unsupported.to_string()).help("remove this setting"),
+            Fault::Unknown { suggestion: Some(nearest) } => {
+                unknown.help(format!("did you mean `{nearest}`?"))
+            }
+            Fault::Unknown { suggestion: None } => {
+                unknown.help("the manual's page on settings lists them")
+            }
+            unsupported => Diagnostic::error(Code::Unsupported, place, unsupported.to_string())
+                .help("remove this setting"),
         })?;
         let value = match known.map(|known| known.phase) {
             Some(Phase::Generation) => self.resolve_now(&setting.value)?,
@@ -81,7 +98,12 @@ impl Config {
             _ => return Ok(()),
         };
         known.map_or(Ok(()), |known| known.check(&value)).map_err(|expected| {
-            Diagnostic::error(Code::InvalidValue, setting.value.span, format!("`{key}` cannot be `{value}`")).help(expected)
+            Diagnostic::error(
+                Code::InvalidValue,
+                setting.value.span,
+                format!("`{key}` cannot be `{value}`"),
+            )
+            .help(expected)
         })
     }
 
@@ -98,7 +120,9 @@ impl Config {
 
     /// The value of a key that shapes the code, with its placeholders resolved now.
     pub fn fixed(&self, key: &str) -> Result<Option<Spanned>> {
-        self.get(key).map(|setting| Ok(setting.value.span.wrap(self.resolve_now(&setting.value)?))).transpose()
+        self.get(key)
+            .map(|setting| Ok(setting.value.span.wrap(self.resolve_now(&setting.value)?)))
+            .transpose()
     }
 
     /// Replaces the placeholders in text that shapes the code. Their keys cannot change at start.
@@ -115,15 +139,23 @@ impl Config {
             found
         });
         match from_environment {
-            Some(name) => Err(Diagnostic::error(Code::MissingSetting, text.span, format!("this shapes the code, so it cannot come from the environment variable {name}"))
-                .help("set it in the properties file, or with `--prop`")),
+            Some(name) => Err(Diagnostic::error(
+                Code::MissingSetting,
+                text.span,
+                format!(
+                    "this shapes the code, so it cannot come from the environment variable {name}"
+                ),
+            )
+            .help("set it in the properties file, or with `--prop`")),
             None => resolved.map_err(|error| bad_placeholder(error, text.span)),
         }
     }
 
     /// Text whose placeholders are replaced when the server starts.
     pub fn start_value(&self, text: &Spanned<impl AsRef<str>>) -> Result<Expr> {
-        for piece in placeholder::split(text.value.as_ref()).map_err(|error| bad_placeholder(error, text.span))? {
+        for piece in placeholder::split(text.value.as_ref())
+            .map_err(|error| bad_placeholder(error, text.span))?
+        {
             if let Piece::Placeholder(found) = piece
                 && found.default.is_some_and(|default| secrets::is_written_in(found.key, default))
             {
@@ -135,9 +167,11 @@ impl Config {
 
     pub fn baked(&self) -> ir::Settings {
         let shaped_code = self.shaped_code.borrow();
-        let all = self.settings.iter().map(|(key, setting)| (key.clone(), setting.value.value.clone()));
+        let all =
+            self.settings.iter().map(|(key, setting)| (key.clone(), setting.value.value.clone()));
         let (fixed, defaults) = all.partition(|(key, _)| {
-            shaped_code.contains(key) || matches!(keys::find(key), Ok(Some(known)) if known.phase == Phase::Generation)
+            shaped_code.contains(key)
+                || matches!(keys::find(key), Ok(Some(known)) if known.phase == Phase::Generation)
         });
         ir::Settings { defaults, fixed }
     }
@@ -145,8 +179,14 @@ impl Config {
 
 /// Where the placeholders in `text` are.
 pub fn placeholders(text: &Spanned<impl AsRef<str>>) -> Result<Vec<std::ops::Range<usize>>> {
-    let pieces = placeholder::split(text.value.as_ref()).map_err(|error| bad_placeholder(error, text.span))?;
-    Ok(pieces.into_iter().filter_map(|piece| if let Piece::Placeholder(found) = piece { Some(found.span) } else { None }).collect())
+    let pieces = placeholder::split(text.value.as_ref())
+        .map_err(|error| bad_placeholder(error, text.span))?;
+    Ok(pieces
+        .into_iter()
+        .filter_map(
+            |piece| if let Piece::Placeholder(found) = piece { Some(found.span) } else { None },
+        )
+        .collect())
 }
 
 fn bad_placeholder(error: placeholder::Error, span: Span) -> Diagnostic {
@@ -159,6 +199,10 @@ fn bad_placeholder(error: placeholder::Error, span: Span) -> Diagnostic {
 
 /// The excerpt ends where `span` does, so that it does not show the secret.
 fn baked_secret(key: &str, span: Span) -> Diagnostic {
-    Diagnostic::error(Code::BakedSecret, span, format!("`{key}` holds a secret, which would be baked into the server"))
-        .help("write `{{env:NAME}}` in its place, or leave it unset until the server starts")
+    Diagnostic::error(
+        Code::BakedSecret,
+        span,
+        format!("`{key}` holds a secret, which would be baked into the server"),
+    )
+    .help("write `{{env:NAME}}` in its place, or leave it unset until the server starts")
 }

@@ -79,9 +79,13 @@ impl Context {
 
     /// The text of the file that `file:NAME` or `classpath:NAME` names. `None` for any other text.
     pub fn read_named(&self, location: Spanned<&str>) -> Result<Option<Spanned>> {
-        let Some(name) = location.strip_prefix("file:").or(location.strip_prefix("classpath:")) else { return Ok(None) };
+        let Some(name) = location.strip_prefix("file:").or(location.strip_prefix("classpath:"))
+        else {
+            return Ok(None);
+        };
         let name = self.config.resolve_now(&location.span.wrap(name))?;
-        let file = self.read(&self.sources.file(location.span.file).sibling(&name), Some(location.span))?;
+        let file =
+            self.read(&self.sources.file(location.span.file).sibling(&name), Some(location.span))?;
         Ok(Some(file.span(0..file.text.len()).wrap(file.text.trim_end().to_owned())))
     }
 

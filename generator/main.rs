@@ -73,7 +73,10 @@ struct InputArgs {
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("expected KEY=VALUE")?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.trim().is_empty())
+        .ok_or("expected KEY=VALUE")?;
     Ok((key.trim().to_owned(), value.to_owned()))
 }
 
@@ -121,7 +124,12 @@ fn run(cli: Cli) -> Result<(), String> {
 fn report(cx: &Context, as_json: bool) -> usize {
     let diagnostics = cx.diagnostics();
     if as_json {
-        print(&format!("{:#}\n", serde_json::Value::from_iter(diagnostics.iter().map(|diagnostic| diagnostic.to_json(&cx.sources)))));
+        print(&format!(
+            "{:#}\n",
+            serde_json::Value::from_iter(
+                diagnostics.iter().map(|diagnostic| diagnostic.to_json(&cx.sources))
+            )
+        ));
     } else {
         let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
         for diagnostic in &diagnostics {
@@ -135,7 +143,10 @@ fn check(folder: &Path, compiled: Crate) -> Result<(), String> {
     let diff = Plan::new(folder, compiled.files, false)?.diff();
     if !diff.is_empty() {
         print(&diff);
-        return Err(format!("{} is out of date; run this command without --check", folder.display()));
+        return Err(format!(
+            "{} is out of date; run this command without --check",
+            folder.display()
+        ));
     }
     say(&format!("{} is up to date", folder.display()));
     Ok(())
@@ -145,7 +156,10 @@ fn write(folder: &Path, Crate { program, files }: Crate, force: bool) -> Result<
     let plan = Plan::new(folder, files, force)?;
     let conflicts = plan.conflicts();
     if !conflicts.is_empty() && !force {
-        return Err(format!("nothing was written, because\n  {}\nMove those changes into the spec, or pass --force to lose them.", conflicts.join("\n  ")));
+        return Err(format!(
+            "nothing was written, because\n  {}\nMove those changes into the spec, or pass --force to lose them.",
+            conflicts.join("\n  ")
+        ));
     }
     plan.apply()?;
     say(&summary(&program));
@@ -153,7 +167,10 @@ fn write(folder: &Path, Crate { program, files }: Crate, force: bool) -> Result<
         (0, 0) => format!("{} is up to date", folder.display()),
         (written, deleted) => {
             let manifest = folder.join("Cargo.toml");
-            format!("{}: {written} written, {deleted} deleted. Next: cargo run --manifest-path {manifest:?} -- tool list", folder.display())
+            format!(
+                "{}: {written} written, {deleted} deleted. Next: cargo run --manifest-path {manifest:?} -- tool list",
+                folder.display()
+            )
         }
     });
     Ok(())

@@ -14,3 +14,5 @@ pub mod secrets;
 pub mod tags;
 #[path = "../templates/runtime/settings/units.rs"]
 pub mod units;
+#[path = "../templates/runtime/engine/validator.rs"]
+pub mod validator;

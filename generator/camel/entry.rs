@@ -9,7 +9,9 @@ use super::route::Route;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::draft::{self, Draft};
-use crate::ir::{Argument, Function, Guards, Handler, Hints, Listing, Prompt, Redaction, Resource, Tool, Type};
+use crate::ir::{
+    Argument, Function, Guards, Handler, Hints, Listing, Prompt, Redaction, Resource, Tool, Type,
+};
 use crate::shared::units;
 use crate::source::Spanned;
 
@@ -27,7 +29,15 @@ pub fn direct_routes<'a>(cx: &Context, routes: &'a [Route]) -> IndexMap<&'a str,
         Options::of(cx, &route.from).finish("direct", &[]);
         let name = &route.from.path;
         if let Some(first) = direct.insert(name, route) {
-            cx.report(Diagnostic::error(Code::Duplicate, name.span, format!("two routes start at `direct:{}`", name.value)).related(first.from.path.span, "the other").help("rename one"));
+            cx.report(
+                Diagnostic::error(
+                    Code::Duplicate,
+                    name.span,
+                    format!("two routes start at `direct:{}`", name.value),
+                )
+                .related(first.from.path.span, "the other")
+                .help("rename one"),
+            );
         }
     }
     direct
@@ -41,12 +51,18 @@ impl Entries {
             let options = Options::of(cx, &route.from);
             match scheme.as_str() {
                 "ai-tool" => entries.tools.extend(cx.ok(tool(cx, flow, route, options))),
-                "ai-resource" => entries.resources.extend(cx.ok(resource(cx, flow, route, options))),
+                "ai-resource" => {
+                    entries.resources.extend(cx.ok(resource(cx, flow, route, options)))
+                }
                 "ai-prompt" => entries.prompts.push(prompt(cx, flow, route, options)),
                 "direct" => {}
                 other => cx.report(
-                    Diagnostic::error(Code::Unsupported, scheme.span, format!("a route cannot start from `{other}`"))
-                        .suggest(other, ["ai-tool", "ai-resource", "ai-prompt", "direct"]),
+                    Diagnostic::error(
+                        Code::Unsupported,
+                        scheme.span,
+                        format!("a route cannot start from `{other}`"),
+                    )
+                    .suggest(other, ["ai-tool", "ai-resource", "ai-prompt", "direct"]),
                 ),
             }
         }
@@ -65,12 +81,25 @@ fn tool(cx: &Context, flow: &mut Flow, route: &Route, mut options: Options) -> R
         (None, _) => Parameters::from_options(cx, &written),
         (Some(schema), None) => Parameters::from_schema(cx, &schema)?,
         (Some(schema), Some(parameter)) => {
-            return Err(Diagnostic::error(Code::Duplicate, schema.span, "a tool has either `argSchema` or `parameter.*`").related(parameter.key.span, "a parameter").help("remove one"));
+            return Err(Diagnostic::error(
+                Code::Duplicate,
+                schema.span,
+                "a tool has either `argSchema` or `parameter.*`",
+            )
+            .related(parameter.key.span, "a parameter")
+            .help("remove one"));
         }
     };
-    let handler = flow.handler(Entry::new(route.from.path.span, route.id(), &arguments), &route.steps);
+    let handler =
+        flow.handler(Entry::new(route.from.path.span, route.id(), &arguments), &route.steps);
     let tool = Tool {
-        listing: Listing { name: route.from.path.value.clone(), title: None, description: route.description.clone(), tags: Vec::new(), origin: route.origin(cx) },
+        listing: Listing {
+            name: route.from.path.value.clone(),
+            title: None,
+            description: route.description.clone(),
+            tags: Vec::new(),
+            origin: route.origin(cx),
+        },
         arguments,
         input_schema: schema,
         full_schema: None,
@@ -82,33 +111,62 @@ fn tool(cx: &Context, flow: &mut Flow, route: &Route, mut options: Options) -> R
     Ok(Draft { tool, options: own })
 }
 
-fn resource(cx: &Context, flow: &mut Flow, route: &Route, mut options: Options) -> Result<Resource> {
+fn resource(
+    cx: &Context,
+    flow: &mut Flow,
+    route: &Route,
+    mut options: Options,
+) -> Result<Resource> {
     let uris = [options.take("resourceUri"), options.take("uriTemplate"), options.take("uri")];
     let mime_type = options.take("mimeType");
     let (listing, redact) = listing(cx, route, options);
     let uri = match uris.into_iter().flatten().collect::<Vec<_>>().as_slice() {
         [uri] => uri.clone(),
-        _ => return Err(Diagnostic::error(Code::MissingKey, route.from.path.span, "a resource needs one `resourceUri` or one `uriTemplate`").help("write it as in `resourceUri: policy://refunds`")),
+        _ => {
+            return Err(Diagnostic::error(
+                Code::MissingKey,
+                route.from.path.span,
+                "a resource needs one `resourceUri` or one `uriTemplate`",
+            )
+            .help("write it as in `resourceUri: policy://refunds`"));
+        }
     };
     let names = variables(&uri)?;
-    let mut arguments: Vec<_> = names.into_iter().map(|name| text_argument(name, true, None)).collect();
+    let mut arguments: Vec<_> =
+        names.into_iter().map(|name| text_argument(name, true, None)).collect();
     parameters::check_names(cx, &arguments, |_| uri.span);
     arguments.push(text_argument("CamelAiResourceUri", true, None));
-    let entry = Entry { alias_prefix: Some("CamelAiResourceTemplateVariable."), ..Entry::new(route.from.path.span, route.id(), &arguments) };
+    let entry = Entry {
+        alias_prefix: Some("CamelAiResourceTemplateVariable."),
+        ..Entry::new(route.from.path.span, route.id(), &arguments)
+    };
     let handler = only_reads(cx, flow.handler(entry, &route.steps), "a resource");
     let mime_type = mime_type.map_or("text/plain".to_owned(), |mime_type| mime_type.value);
     Ok(Resource { listing, uri: uri.value, mime_type, arguments, redact, handler })
 }
 
 fn variables(uri: &Spanned) -> Result<Vec<&str>> {
-    let invalid = |help: &str| Diagnostic::error(Code::InvalidValue, uri.span, format!("`{}` cannot be a resource's URI", uri.value)).help(help);
-    let (scheme, path) = uri.split_once(':').ok_or_else(|| invalid("it needs a scheme, as in `policy://refunds`"))?;
+    let invalid = |help: &str| {
+        Diagnostic::error(
+            Code::InvalidValue,
+            uri.span,
+            format!("`{}` cannot be a resource's URI", uri.value),
+        )
+        .help(help)
+    };
+    let (scheme, path) = uri
+        .split_once(':')
+        .ok_or_else(|| invalid("it needs a scheme, as in `policy://refunds`"))?;
     let segments = path.split('/').chain([scheme]).filter(|segment| segment.contains(['{', '}']));
     segments
         .map(|segment| {
             let name = segment.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
-            name.filter(|name| segment != scheme && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)))
-                .ok_or_else(|| invalid("a variable fills one whole path segment, as in `order://{orderId}`"))
+            name.filter(|name| {
+                segment != scheme && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+            })
+            .ok_or_else(|| {
+                invalid("a variable fills one whole path segment, as in `order://{orderId}`")
+            })
         })
         .collect()
 }
@@ -125,14 +183,30 @@ fn prompt(cx: &Context, flow: &mut Flow, route: &Route, mut options: Options) ->
                 "required" => is_required = cx.ok(boolean(sub_key, &option.value)) == Some(true),
                 "description" => description = Some(option.value.trim().to_owned()),
                 "type" if option.value.eq_ignore_ascii_case("string") => {}
-                "type" => cx.report(Diagnostic::error(Code::InvalidValue, option.value.span, "a prompt's arguments are always text").help("write `string`")),
-                _ => cx.report(parameters::unknown_sub_key(cx, sub_key, option, &["description", "required"])),
+                "type" => cx.report(
+                    Diagnostic::error(
+                        Code::InvalidValue,
+                        option.value.span,
+                        "a prompt's arguments are always text",
+                    )
+                    .help("write `string`"),
+                ),
+                _ => cx.report(parameters::unknown_sub_key(
+                    cx,
+                    sub_key,
+                    option,
+                    &["description", "required"],
+                )),
             }
         }
         arguments.push(text_argument(name, is_required, description));
     }
     parameters::check_names(cx, &arguments, |index| groups[index][0].1.key.span);
-    let handler = only_reads(cx, flow.handler(Entry::new(route.from.path.span, route.id(), &arguments), &route.steps), "a prompt");
+    let handler = only_reads(
+        cx,
+        flow.handler(Entry::new(route.from.path.span, route.id(), &arguments), &route.steps),
+        "a prompt",
+    );
     Prompt { listing, arguments, redact, handler }
 }
 
@@ -141,21 +215,52 @@ fn listing(cx: &Context, route: &Route, mut options: Options) -> (Listing, Vec<R
     let mut text = |key| options.take(key).map(|text| text.trim().to_owned());
     let (title, description) = (text("title"), text("description").or(route.description.clone()));
     let tags = units::list(&text("tags").unwrap_or_default()).map(str::to_owned).collect();
-    let redact = options.take("redact").and_then(|kinds| cx.ok(draft::redactions(cx, &kinds))).unwrap_or_default();
+    let redact = options
+        .take("redact")
+        .and_then(|kinds| cx.ok(draft::redactions(cx, &kinds)))
+        .unwrap_or_default();
     options.finish(&route.from.scheme, &[]);
-    (Listing { name: route.from.path.value.clone(), title, description, tags, origin: route.origin(cx) }, redact)
+    (
+        Listing {
+            name: route.from.path.value.clone(),
+            title,
+            description,
+            tags,
+            origin: route.origin(cx),
+        },
+        redact,
+    )
 }
 
 fn text_argument(name: &str, is_required: bool, description: Option<String>) -> Argument {
-    Argument { name: name.to_owned(), ty: if is_required { Type::Text } else { Type::Text.optional() }, default: None, description }
+    Argument {
+        name: name.to_owned(),
+        ty: if is_required { Type::Text } else { Type::Text.optional() },
+        default: None,
+        description,
+    }
 }
 
 fn only_reads(cx: &Context, handler: Function, what: &str) -> Function {
     if let Some(span) = handler.effects.first_write() {
-        cx.report(Diagnostic::error(Code::ReadOnlyWrites, span, format!("{what} can only read, but this changes something")).help("make it a tool"));
+        cx.report(
+            Diagnostic::error(
+                Code::ReadOnlyWrites,
+                span,
+                format!("{what} can only read, but this changes something"),
+            )
+            .help("make it a tool"),
+        );
     }
     if let Some(span) = handler.effects.asks {
-        cx.report(Diagnostic::error(Code::Unsupported, span, format!("{what} cannot ask the user a question")).help("make it a tool"));
+        cx.report(
+            Diagnostic::error(
+                Code::Unsupported,
+                span,
+                format!("{what} cannot ask the user a question"),
+            )
+            .help("make it a tool"),
+        );
     }
     handler
 }

@@ -15,8 +15,20 @@ use crate::shared::{units, validator};
 use crate::source::{Span, Spanned};
 
 const TYPES: [&str; 6] = ["string", "integer", "number", "boolean", "array", "object"];
-const SUB_KEYS: [&str; 12] =
-    ["type", "description", "required", "enum", "default", "minimum", "maximum", "minLength", "maxLength", "pattern", "format", "items"];
+const SUB_KEYS: [&str; 12] = [
+    "type",
+    "description",
+    "required",
+    "enum",
+    "default",
+    "minimum",
+    "maximum",
+    "minLength",
+    "maxLength",
+    "pattern",
+    "format",
+    "items",
+];
 
 pub struct Parameters {
     pub schema: Value,
@@ -33,9 +45,15 @@ pub fn group(options: &[Setting]) -> IndexMap<&str, Vec<(&str, &Setting)>> {
     groups
 }
 
-pub fn unknown_sub_key(cx: &Context, sub_key: &str, option: &Setting, known: &[&str]) -> Diagnostic {
+pub fn unknown_sub_key(
+    cx: &Context,
+    sub_key: &str,
+    option: &Setting,
+    known: &[&str],
+) -> Diagnostic {
     let span = cx.sources.narrow(option.key.span, sub_key);
-    Diagnostic::error(Code::UnknownOption, span, format!("an argument has no option `{sub_key}`")).suggest(sub_key, known)
+    Diagnostic::error(Code::UnknownOption, span, format!("an argument has no option `{sub_key}`"))
+        .suggest(sub_key, known)
 }
 
 impl Parameters {
@@ -43,13 +61,21 @@ impl Parameters {
         let (mut properties, mut required, mut spans) = (Map::new(), Vec::new(), Vec::new());
         for (name, options) in group(options) {
             let written_type = options.iter().find(|(sub_key, _)| *sub_key == "type");
-            let ty = written_type.and_then(|(_, option)| cx.ok(json_type(&option.value))).unwrap_or("string");
+            let ty = written_type
+                .and_then(|(_, option)| cx.ok(json_type(&option.value)))
+                .unwrap_or("string");
             let mut property = json!({"type": ty});
             // The items' type first, since `enum` and `default` are read by it.
-            for (sub_key, option) in options.iter().filter(|(key, _)| *key == "items").chain(options.iter().filter(|(key, _)| *key != "items")) {
+            for (sub_key, option) in options
+                .iter()
+                .filter(|(key, _)| *key == "items")
+                .chain(options.iter().filter(|(key, _)| *key != "items"))
+            {
                 match *sub_key {
                     "type" => {}
-                    "required" => required.extend(cx.ok(boolean(sub_key, &option.value)).filter(|is| *is).map(|_| name)),
+                    "required" => required.extend(
+                        cx.ok(boolean(sub_key, &option.value)).filter(|is| *is).map(|_| name),
+                    ),
                     _ => drop(cx.ok(add_keyword(cx, &mut property, ty, sub_key, option))),
                 }
             }
@@ -70,13 +96,19 @@ impl Parameters {
     }
 
     pub fn from_schema(cx: &Context, written: &Spanned) -> Result<Self> {
-        let text = cx.read_named(written.span.wrap(written.trim()))?.unwrap_or_else(|| written.clone());
+        let text =
+            cx.read_named(written.span.wrap(written.trim()))?.unwrap_or_else(|| written.clone());
         let invalid = |cause: String| {
-            Diagnostic::error(Code::InvalidSchema, written.span, format!("`argSchema` {cause}")).help(r#"write it as in {"type": "object", "properties": {...}}"#)
+            Diagnostic::error(Code::InvalidSchema, written.span, format!("`argSchema` {cause}"))
+                .help(r#"write it as in {"type": "object", "properties": {...}}"#)
         };
-        let mut schema: Value = serde_json::from_str(&text).map_err(|error| invalid(format!("is not JSON: {error}")))?;
-        let properties = schema["properties"].as_object().filter(|_| schema["type"] == "object" || schema["type"].is_null());
-        let properties = properties.ok_or_else(|| invalid("must describe an object with `properties`".to_owned()))?;
+        let mut schema: Value = serde_json::from_str(&text)
+            .map_err(|error| invalid(format!("is not JSON: {error}")))?;
+        let properties = schema["properties"]
+            .as_object()
+            .filter(|_| schema["type"] == "object" || schema["type"].is_null());
+        let properties = properties
+            .ok_or_else(|| invalid("must describe an object with `properties`".to_owned()))?;
         if let Some(name) = required_names(&schema).find(|name| !properties.contains_key(*name)) {
             return Err(invalid(format!("requires `{name}`, which is not among its properties")));
         }
@@ -88,7 +120,9 @@ impl Parameters {
     fn typed(cx: &Context, schema: Value, span_of: impl Fn(usize) -> Span) -> Self {
         let required: std::collections::HashSet<_> = required_names(&schema).collect();
         let properties = schema["properties"].as_object().into_iter().flatten();
-        let arguments: Vec<_> = properties.map(|(name, property)| argument(name, property, required.contains(name.as_str()))).collect();
+        let arguments: Vec<_> = properties
+            .map(|(name, property)| argument(name, property, required.contains(name.as_str())))
+            .collect();
         check_names(cx, &arguments, span_of);
         Self { schema, arguments }
     }
@@ -97,14 +131,27 @@ impl Parameters {
 pub fn check_names(cx: &Context, arguments: &[Argument], span_of: impl Fn(usize) -> Span) {
     let mut seen = HashMap::new();
     for (index, Argument { name, .. }) in arguments.iter().enumerate() {
-        let error = |code, cause: &str| Diagnostic::error(code, span_of(index), format!("an argument cannot be called `{name}`: {cause}")).help("rename it");
+        let error = |code, cause: &str| {
+            Diagnostic::error(
+                code,
+                span_of(index),
+                format!("an argument cannot be called `{name}`: {cause}"),
+            )
+            .help("rename it")
+        };
         let lower = name.to_lowercase();
         if name.is_empty() {
             cx.report(error(Code::InvalidValue, "that is no name"));
-        } else if lower.starts_with("camel") || lower.starts_with("org.apache.camel.") || name == "repeatOf" {
+        } else if lower.starts_with("camel")
+            || lower.starts_with("org.apache.camel.")
+            || name == "repeatOf"
+        {
             cx.report(error(Code::InvalidValue, "that name is the server's own"));
         } else if let Some(first) = seen.insert(lower, index) {
-            cx.report(error(Code::Duplicate, "it becomes a header, and those ignore case").related(span_of(first), "the other"));
+            cx.report(
+                error(Code::Duplicate, "it becomes a header, and those ignore case")
+                    .related(span_of(first), "the other"),
+            );
         }
     }
 }
@@ -119,12 +166,23 @@ fn json_type(written: &Spanned) -> Result<&'static str> {
         "double" | "float" => Ok("number"),
         "bool" => Ok("boolean"),
         name => TYPES.into_iter().find(|known| *known == name).ok_or_else(|| {
-            Diagnostic::error(Code::InvalidValue, written.span, format!("there is no type `{}`", written.value)).suggest(name, TYPES)
+            Diagnostic::error(
+                Code::InvalidValue,
+                written.span,
+                format!("there is no type `{}`", written.value),
+            )
+            .suggest(name, TYPES)
         }),
     }
 }
 
-fn add_keyword(cx: &Context, property: &mut Value, ty: &str, sub_key: &str, option: &Setting) -> Result<()> {
+fn add_keyword(
+    cx: &Context,
+    property: &mut Value,
+    ty: &str,
+    sub_key: &str,
+    option: &Setting,
+) -> Result<()> {
     let value = &option.value;
     let item_type = property["items"]["type"].as_str().unwrap_or("string").to_owned();
     let parse = |text: &str, ty: &str| {
@@ -137,10 +195,21 @@ fn add_keyword(cx: &Context, property: &mut Value, ty: &str, sub_key: &str, opti
                 _ => true,
             }),
         };
-        let error = || Diagnostic::error(Code::InvalidValue, cx.sources.narrow(value.span, text), format!("`{sub_key}` cannot be `{text}`"));
+        let error = || {
+            Diagnostic::error(
+                Code::InvalidValue,
+                cx.sources.narrow(value.span, text),
+                format!("`{sub_key}` cannot be `{text}`"),
+            )
+        };
         parsed.ok_or_else(|| error().help(format!("expected a value of type {ty}")))
     };
-    let choices = |ty: &str| units::list(value).map(|item| parse(item, ty)).collect::<Result<indexmap::IndexSet<_>>>().map(Value::from_iter);
+    let choices = |ty: &str| {
+        units::list(value)
+            .map(|item| parse(item, ty))
+            .collect::<Result<indexmap::IndexSet<_>>>()
+            .map(Value::from_iter)
+    };
     property[sub_key] = match (sub_key, ty) {
         ("description", _) => json!(value.trim()),
         ("default", _) => parse(value, ty)?,
@@ -154,7 +223,12 @@ fn add_keyword(cx: &Context, property: &mut Value, ty: &str, sub_key: &str, opti
         ("pattern" | "format", "string") => json!(value.value),
         ("items", "array") => json!({"type": json_type(value)?}),
         _ if SUB_KEYS.contains(&sub_key) => {
-            return Err(Diagnostic::error(Code::InvalidSchema, option.key.span, format!("`{sub_key}` would not limit an argument of type {ty}")).help("change the type, or remove this"));
+            return Err(Diagnostic::error(
+                Code::InvalidSchema,
+                option.key.span,
+                format!("`{sub_key}` would not limit an argument of type {ty}"),
+            )
+            .help("change the type, or remove this"));
         }
         _ => return Err(unknown_sub_key(cx, sub_key, option, &SUB_KEYS)),
     };
@@ -163,14 +237,24 @@ fn add_keyword(cx: &Context, property: &mut Value, ty: &str, sub_key: &str, opti
 
 /// Builds the validator as the server will, and holds the default to it.
 fn check_schema(schema: &Value, span: Span) -> Result<()> {
-    let invalid = |cause: String| Diagnostic::error(Code::InvalidSchema, span, cause).help("arguments are checked against JSON Schema 2020-12");
-    let validator = validator::build(schema).map_err(|cause| invalid(format!("this schema cannot be enforced: {cause}")))?;
+    let invalid = |cause: String| {
+        Diagnostic::error(Code::InvalidSchema, span, cause)
+            .help("arguments are checked against JSON Schema 2020-12")
+    };
+    let validator = validator::build(schema)
+        .map_err(|cause| invalid(format!("this schema cannot be enforced: {cause}")))?;
     let bound = |key: &str| schema[key].as_f64();
-    if schema["enum"] == json!([]) || [("minimum", "maximum"), ("minLength", "maxLength")].iter().any(|(low, high)| bound(high).is_some() && bound(low) > bound(high)) {
+    if schema["enum"] == json!([])
+        || [("minimum", "maximum"), ("minLength", "maxLength")]
+            .iter()
+            .any(|(low, high)| bound(high).is_some() && bound(low) > bound(high))
+    {
         return Err(invalid("no value can meet these rules".to_owned()));
     }
     match schema.get("default") {
-        Some(default) if !validator.is_valid(default) => Err(invalid(format!("the default {default} breaks this argument's own rules"))),
+        Some(default) if !validator.is_valid(default) => {
+            Err(invalid(format!("the default {default} breaks this argument's own rules")))
+        }
         _ => Ok(()),
     }
 }
@@ -180,32 +264,49 @@ fn argument(name: &str, property: &Value, is_required: bool) -> Argument {
     let default = match (&property["default"], &ty) {
         (Value::Null, _) => None,
         (Value::Bool(flag), Type::Bool) => Some(Expr::bool(*flag)),
-        (Value::Number(number), Type::Int | Type::Number) if number.is_i64() => number.as_i64().map(|int| Expr::int(int).widen(&ty)),
-        (Value::Number(number), Type::Number) => number.as_f64().map(|float| Expr::new(Type::Number, ExprKind::Float(float))),
+        (Value::Number(number), Type::Int | Type::Number) if number.is_i64() => {
+            number.as_i64().map(|int| Expr::int(int).widen(&ty))
+        }
+        (Value::Number(number), Type::Number) => {
+            number.as_f64().map(|float| Expr::new(Type::Number, ExprKind::Float(float)))
+        }
         (Value::String(text), Type::Text) => Some(Expr::text(text)),
-        (Value::String(text), Type::Enum(choices)) if choices.values.contains(text) => Some(Expr { ty: ty.clone(), ..Expr::text(text) }),
+        (Value::String(text), Type::Enum(choices)) if choices.values.contains(text) => {
+            Some(Expr { ty: ty.clone(), ..Expr::text(text) })
+        }
         (other, _) => {
             ty = Type::Dynamic;
             Some(Expr::apply("from_constant", Type::Dynamic, vec![Expr::text(other.to_string())]))
         }
     };
     let ty = if is_required || default.is_some() { ty } else { ty.optional() };
-    Argument { name: name.to_owned(), ty, default, description: property["description"].as_str().map(str::to_owned) }
+    Argument {
+        name: name.to_owned(),
+        ty,
+        default,
+        description: property["description"].as_str().map(str::to_owned),
+    }
 }
 
 fn rust_type(name: &str, property: &Value) -> Type {
-    let choices = property["enum"].as_array().and_then(|values| values.iter().map(|value| Some(value.as_str()?.to_owned())).collect::<Option<Vec<_>>>());
+    let choices = property["enum"].as_array().and_then(|values| {
+        values.iter().map(|value| Some(value.as_str()?.to_owned())).collect::<Option<Vec<_>>>()
+    });
     match (property["type"].as_str(), choices) {
-        (Some("string"), Some(values)) if !values.is_empty() => Type::Enum(Rc::new(Enum { name: name.to_owned(), values })),
+        (Some("string"), Some(values)) if !values.is_empty() => {
+            Type::Enum(Rc::new(Enum { name: name.to_owned(), values }))
+        }
         (Some("string"), _) => Type::Text,
         (Some("integer"), _) => Type::Int,
         (Some("number"), _) => Type::Number,
         (Some("boolean"), _) => Type::Bool,
-        (Some("array"), _) if property.get("prefixItems").is_none() => match rust_type(name, &property["items"]) {
-            Type::Enum(_) => Type::Text.list(),
-            item @ (Type::Text | Type::Int | Type::Number | Type::Bool) => item.list(),
-            _ => Type::Dynamic.list(),
-        },
+        (Some("array"), _) if property.get("prefixItems").is_none() => {
+            match rust_type(name, &property["items"]) {
+                Type::Enum(_) => Type::Text.list(),
+                item @ (Type::Text | Type::Int | Type::Number | Type::Bool) => item.list(),
+                _ => Type::Dynamic.list(),
+            }
+        }
         _ => Type::Dynamic,
     }
 }

@@ -30,13 +30,23 @@ pub enum StepKind {
     Call(Spanned),
     Sql(Box<Sql>),
     /// The first branch whose condition holds, else `otherwise`. A `filter` is one of these too.
-    Choice { branches: Vec<Branch>, otherwise: Vec<Step> },
+    Choice {
+        branches: Vec<Branch>,
+        otherwise: Vec<Step>,
+    },
     /// With no expression, its error has been reported.
     Set(Target, Option<Expression>),
-    Remove { store: Store, pattern: String, except: Vec<String> },
+    Remove {
+        store: Store,
+        pattern: String,
+        except: Vec<String>,
+    },
     Marshal,
     Unmarshal,
-    Log { level: &'static str, message: Expression },
+    Log {
+        level: &'static str,
+        message: Expression,
+    },
     Elicit,
     Approve,
     Deny,
@@ -73,6 +83,10 @@ impl Route {
 
     pub fn origin(&self, cx: &Context) -> Origin {
         let span = self.from.path.span;
-        Origin { span, file: cx.sources.file(span.file).name(), item: format!("route `{}`", self.id()) }
+        Origin {
+            span,
+            file: cx.sources.file(span.file).name(),
+            item: format!("route `{}`", self.id()),
+        }
     }
 }

@@ -22,7 +22,8 @@ impl Diagnostic {
         files.dedup_by_key(|file| file.id);
         for file in &files {
             let here = || places.iter().filter(|(span, ..)| span.file == file.id);
-            let (start, snippet) = excerpt(file, here().map(|(span, ..)| *span), self.code == Code::BakedSecret);
+            let (start, snippet) =
+                excerpt(file, here().map(|(span, ..)| *span), self.code == Code::BakedSecret);
             group = group.element(snippet.annotations(here().map(|(span, kind, label)| {
                 let range = span.start as usize - start..span.end as usize - start;
                 kind.span(range).label(label.map(|label| printable(label)))
@@ -51,12 +52,20 @@ impl Diagnostic {
 }
 
 /// The lines that hold `spans`, and their offset. The renderer's cost grows with what it is given.
-fn excerpt(file: &File, spans: impl Iterator<Item = Span>, hide_rest: bool) -> (usize, Snippet<'_, Annotation<'_>>) {
+fn excerpt(
+    file: &File,
+    spans: impl Iterator<Item = Span>,
+    hide_rest: bool,
+) -> (usize, Snippet<'_, Annotation<'_>>) {
     let (first, last) = spans.fold((file.text.len(), 0), |(first, last), span| {
         (first.min(span.start as usize), last.max(span.end as usize))
     });
     let start = file.text[..first].rfind('\n').map_or(0, |at| at + 1);
-    let end = if hide_rest { last } else { file.text[last..].find('\n').map_or(file.text.len(), |at| last + at) };
+    let end = if hide_rest {
+        last
+    } else {
+        file.text[last..].find('\n').map_or(file.text.len(), |at| last + at)
+    };
     let snippet = Snippet::source(&file.text[start..end])
         .line_start(file.line_and_column(start as u32).0)
         .path(printable(&file.path.display().to_string()));

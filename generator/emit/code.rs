@@ -53,7 +53,11 @@ impl Code {
     }
 
     fn borrowed(&self) -> Self {
-        Self { text: format!("&{}", self.at(Binding::Prefix)), form: Form::View, binds: Binding::Prefix }
+        Self {
+            text: format!("&{}", self.at(Binding::Prefix)),
+            form: Form::View,
+            binds: Binding::Prefix,
+        }
     }
 
     pub fn owned(self, ty: &Type) -> Self {
@@ -84,12 +88,20 @@ impl Code {
 
     /// For a parameter of the view's type, where Rust dereferences by itself.
     pub fn argument(self, ty: &Type) -> String {
-        if self.form == Form::View || is_copy(ty) || ty.is_optional() { self.view(ty).text } else { self.borrowed().text }
+        if self.form == Form::View || is_copy(ty) || ty.is_optional() {
+            self.view(ty).text
+        } else {
+            self.borrowed().text
+        }
     }
 
     /// For a parameter `&T` where `T: Data + ?Sized`.
     pub fn data(self, ty: &Type) -> String {
-        if self.form == Form::View && !is_copy(ty) && !ty.is_optional() { self.text } else { self.borrowed().text }
+        if self.form == Form::View && !is_copy(ty) && !ty.is_optional() {
+            self.text
+        } else {
+            self.borrowed().text
+        }
     }
 
     /// For `&dyn Data`, which a `&str` or a slice cannot become.

@@ -8,7 +8,10 @@ use super::module::Module;
 use super::symbols::Symbols;
 use super::{function, literal, request};
 use crate::digest;
-use crate::ir::{Approval, Effects, Function, Guards, Handler, Listing, Program, Prompt, Redaction, Resource, System, Tool};
+use crate::ir::{
+    Approval, Effects, Function, Guards, Handler, Listing, Program, Prompt, Redaction, Resource,
+    System, Tool,
+};
 
 const FINGERPRINT: &str = "\n    fingerprint: \"\",";
 
@@ -31,7 +34,13 @@ impl Fields {
     }
 
     /// What resources and prompts end with.
-    fn finish_reader(mut self, module: &mut Module, listing: &Listing, redact: &[Redaction], handler: &Function) -> String {
+    fn finish_reader(
+        mut self,
+        module: &mut Module,
+        listing: &Listing,
+        redact: &[Redaction],
+        handler: &Function,
+    ) -> String {
         self.add("description", option(listing.description.as_deref().map(prose)));
         self.add("tags", strings(&listing.tags));
         self.add("effects", effects(module, &handler.effects));
@@ -42,14 +51,25 @@ impl Fields {
 }
 
 /// `route_digests` has one for each shared route, so that a change there changes the fingerprint.
-pub fn tool(program: &Program, symbols: &mut Symbols, path: String, tool: &Tool, route_digests: &[String]) -> String {
+pub fn tool(
+    program: &Program,
+    symbols: &mut Symbols,
+    path: String,
+    tool: &Tool,
+    route_digests: &[String],
+) -> String {
     let mut module = Module::new(program, symbols, path, &tool.arguments);
     let listing = &tool.listing;
     let mut code = vec![match &tool.handler {
         Handler::Route(function) => function::handler(&mut module, "pub async fn run", function),
         Handler::Request(operation) => {
             module.import("runtime::upstream::prelude::*");
-            let api = tool.effects.reaches.iter().find(|system| matches!(system, System::Api(_))).map(|api| module.system(api));
+            let api = tool
+                .effects
+                .reaches
+                .iter()
+                .find(|system| matches!(system, System::Api(_)))
+                .map(|api| module.system(api));
             request::handler(operation, &module.fields, &api.unwrap_or_default())
         }
     }];
@@ -60,21 +80,40 @@ pub fn tool(program: &Program, symbols: &mut Symbols, path: String, tool: &Tool,
     fields.add("input_schema", literal::lines(&schema(&tool.input_schema)));
     fields.add("full_schema", option(tool.full_schema.as_deref().map(literal::string)));
     let hints = tool.hints;
-    let hints = [("read_only", hints.read_only), ("destructive", hints.destructive), ("idempotent", hints.idempotent), ("open_world", hints.open_world)];
-    fields.add("hints", changes("Hints", "NONE", hints.map(|(name, hint)| (name, hint.map(|hint| format!("Some({hint})"))))));
+    let hints = [
+        ("read_only", hints.read_only),
+        ("destructive", hints.destructive),
+        ("idempotent", hints.idempotent),
+        ("open_world", hints.open_world),
+    ];
+    fields.add(
+        "hints",
+        changes(
+            "Hints",
+            "NONE",
+            hints.map(|(name, hint)| (name, hint.map(|hint| format!("Some({hint})")))),
+        ),
+    );
     fields.add("effects", effects(&mut module, &tool.effects));
     fields.add("guards", guards(&mut module, &tool.guards, &mut code));
     fields.add("fingerprint", "\"\"");
     fields.add("handler", "handler!(run)");
 
-    let head = [format!("pub static TOOL: Tool = Tool {{\n{}}};\n", fields.text), module.argument_types()];
-    let called: Vec<&str> = module.calls.iter().map(|route| route_digests[*route].as_str()).collect();
+    let head =
+        [format!("pub static TOOL: Tool = Tool {{\n{}}};\n", fields.text), module.argument_types()];
+    let called: Vec<&str> =
+        module.calls.iter().map(|route| route_digests[*route].as_str()).collect();
     let text = module.finish(&summary("tool", listing), &listing.origin, &head, &code);
     let fingerprint = digest(&[&[text.as_str()], called.as_slice()].concat());
     text.replacen(FINGERPRINT, &format!("\n    fingerprint: \"{}\",", &fingerprint[..16]), 1)
 }
 
-pub fn resource(program: &Program, symbols: &mut Symbols, path: String, resource: &Resource) -> String {
+pub fn resource(
+    program: &Program,
+    symbols: &mut Symbols,
+    path: String,
+    resource: &Resource,
+) -> String {
     let mut module = Module::new(program, symbols, path, &resource.arguments);
     let listing = &resource.listing;
     let code = [function::handler(&mut module, "pub async fn run", &resource.handler)];
@@ -82,7 +121,10 @@ pub fn resource(program: &Program, symbols: &mut Symbols, path: String, resource
     fields.add("uri", literal::string(&resource.uri));
     fields.add("mime_type", literal::string(&resource.mime_type));
     let fields = fields.finish_reader(&mut module, listing, &resource.redact, &resource.handler);
-    let head = [format!("pub static RESOURCE: Resource = Resource {{\n{fields}}};\n"), module.argument_types()];
+    let head = [
+        format!("pub static RESOURCE: Resource = Resource {{\n{fields}}};\n"),
+        module.argument_types(),
+    ];
     module.finish(&summary("resource", listing), &listing.origin, &head, &code)
 }
 
@@ -92,22 +134,39 @@ pub fn prompt(program: &Program, symbols: &mut Symbols, path: String, prompt: &P
     let code = [function::handler(&mut module, "pub async fn run", &prompt.handler)];
     let mut fields = Fields::of(listing);
     let arguments = prompt.arguments.iter().map(|argument| {
-        let (name, description) = (literal::string(&argument.name), option(argument.description.as_deref().map(literal::string)));
-        let members = [format!("name: {name}"), format!("description: {description}"), format!("required: {}", !argument.ty.is_optional())];
+        let (name, description) = (
+            literal::string(&argument.name),
+            option(argument.description.as_deref().map(literal::string)),
+        );
+        let members = [
+            format!("name: {name}"),
+            format!("description: {description}"),
+            format!("required: {}", !argument.ty.is_optional()),
+        ];
         format!("PromptArgument {{\n            {},\n        }}", members.join(",\n            "))
     });
     fields.add("arguments", slice(arguments));
     let fields = fields.finish_reader(&mut module, listing, &prompt.redact, &prompt.handler);
-    let head = [format!("pub static PROMPT: Prompt = Prompt {{\n{fields}}};\n"), module.argument_types()];
+    let head =
+        [format!("pub static PROMPT: Prompt = Prompt {{\n{fields}}};\n"), module.argument_types()];
     module.finish(&summary("prompt", listing), &listing.origin, &head, &code)
 }
 
 /// One file for the variants of a route. Also gives the routes that it calls.
-pub fn shared_route(program: &Program, symbols: &mut Symbols, path: String, variants: &[usize]) -> (String, Vec<usize>) {
+pub fn shared_route(
+    program: &Program,
+    symbols: &mut Symbols,
+    path: String,
+    variants: &[usize],
+) -> (String, Vec<usize>) {
     let mut module = Module::new(program, symbols, path, &[]);
     let code: Vec<_> = variants.iter().map(|index| function::shared(&mut module, *index)).collect();
     let route = &program.routes[variants[0]];
-    let summary = format!("The shared route `direct:{}`. {}", route.name, route.description.as_deref().unwrap_or_default());
+    let summary = format!(
+        "The shared route `direct:{}`. {}",
+        route.name,
+        route.description.as_deref().unwrap_or_default()
+    );
     let calls = module.calls.iter().copied().collect();
     (module.finish(&summary, &route.origin, &[], &code), calls)
 }
@@ -127,9 +186,12 @@ fn guards(module: &mut Module, guards: &Guards, code: &mut Vec<String>) -> Strin
     let approval = match &guards.approval {
         Approval::Never => None,
         Approval::Always => Some("Approval::Always".to_owned()),
-        Approval::When(test) => Some(format!("Approval::When({})", predicate("needs_approval", test))),
+        Approval::When(test) => {
+            Some(format!("Approval::When({})", predicate("needs_approval", test)))
+        }
     };
-    let authorize = guards.authorize.as_ref().map(|test| format!("Some({})", predicate("is_authorized", test)));
+    let authorize =
+        guards.authorize.as_ref().map(|test| format!("Some({})", predicate("is_authorized", test)));
     let mut endpoint = |name: &str, run: &str, function: &Function| {
         let effects = effects(module, &function.effects);
         code.push(format!("static {name}: Endpoint = Endpoint {{\n    effects: {effects},\n    handler: handler!({run}),\n}};\n"));
@@ -137,19 +199,36 @@ fn guards(module: &mut Module, guards: &Guards, code: &mut Vec<String>) -> Strin
         format!("Some(&{name})")
     };
     let some = |value: String| format!("Some({value})");
-    let rate_limit = |(calls, period)| format!("Some(RateLimit {{ calls: {calls}, period: {} }})", duration(period));
+    let rate_limit = |(calls, period)| {
+        format!("Some(RateLimit {{ calls: {calls}, period: {} }})", duration(period))
+    };
     changes(
         "Guards",
         "DEFAULT",
         [
             ("approval", approval),
-            ("approval_endpoint", guards.approval_endpoint.as_ref().map(|function| endpoint("APPROVAL_ENDPOINT", "tell_approver", function))),
-            ("parked_endpoint", guards.parked_endpoint.as_ref().map(|function| endpoint("PARKED_ENDPOINT", "tell_operator", function))),
+            (
+                "approval_endpoint",
+                guards
+                    .approval_endpoint
+                    .as_ref()
+                    .map(|function| endpoint("APPROVAL_ENDPOINT", "tell_approver", function)),
+            ),
+            (
+                "parked_endpoint",
+                guards
+                    .parked_endpoint
+                    .as_ref()
+                    .map(|function| endpoint("PARKED_ENDPOINT", "tell_operator", function)),
+            ),
             ("approval_timeout", guards.approval_timeout.map(duration)),
             ("remember_for", guards.remember_for.map(duration).map(some)),
             ("redact", (!guards.redact.is_empty()).then(|| redactions(&guards.redact))),
             ("authorize", authorize),
-            ("allowed_roles", (!guards.allowed_roles.is_empty()).then(|| strings(&guards.allowed_roles))),
+            (
+                "allowed_roles",
+                (!guards.allowed_roles.is_empty()).then(|| strings(&guards.allowed_roles)),
+            ),
             ("timeout", guards.timeout.map(duration).map(some)),
             ("rate_limit", guards.rate_limit.map(rate_limit)),
         ],
@@ -157,22 +236,40 @@ fn guards(module: &mut Module, guards: &Guards, code: &mut Vec<String>) -> Strin
 }
 
 fn effects(module: &mut Module, effects: &Effects) -> String {
-    let reaches: Vec<_> = effects.reaches.iter().map(|system| format!("&{}", module.system(system))).collect();
-    let writes = effects.writes.as_ref().map(|(name, _)| format!("Some(&{})", module.system(&System::Database(name.clone()))));
+    let reaches: Vec<_> =
+        effects.reaches.iter().map(|system| format!("&{}", module.system(system))).collect();
+    let writes = effects
+        .writes
+        .as_ref()
+        .map(|(name, _)| format!("Some(&{})", module.system(&System::Database(name.clone()))));
     let reaches = (!reaches.is_empty()).then(|| slice(reaches));
-    changes("Effects", "NONE", [("reaches", reaches), ("writes", writes), ("sends", effects.sends.map(|_| "true".to_owned()))])
+    changes(
+        "Effects",
+        "NONE",
+        [
+            ("reaches", reaches),
+            ("writes", writes),
+            ("sends", effects.sends.map(|_| "true".to_owned())),
+        ],
+    )
 }
 
 /// A struct literal with the fields that differ from the type's constant `base`.
 fn changes<const N: usize>(ty: &str, base: &str, fields: [(&str, Option<String>); N]) -> String {
-    let given: Vec<_> = fields.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}", value?))).collect();
+    let given: Vec<_> = fields
+        .into_iter()
+        .filter_map(|(name, value)| Some(format!("{name}: {}", value?)))
+        .collect();
     let rest = (given.len() < N).then(|| format!("..{ty}::{base}"));
     match [given.as_slice(), rest.as_slice()].concat().join(", ") {
         _ if given.is_empty() => format!("{ty}::{base}"),
         line if line.len() < 72 => format!("{ty} {{ {line} }}"),
         _ => {
             let lines = given.iter().map(|field| format!("{field},")).chain(rest);
-            format!("{ty} {{\n{}    }}", lines.map(|line| format!("        {line}\n")).collect::<String>())
+            format!(
+                "{ty} {{\n{}    }}",
+                lines.map(|line| format!("        {line}\n")).collect::<String>()
+            )
         }
     }
 }
@@ -180,14 +277,22 @@ fn changes<const N: usize>(ty: &str, base: &str, fields: [(&str, Option<String>)
 pub fn redactions(kinds: &[Redaction]) -> String {
     slice(kinds.iter().map(|kind| match kind {
         Redaction::Builtin(kind) => format!("Redact::{kind:?}"),
-        Redaction::Regex { name, pattern } => format!("Redact::Regex {{ name: {}, pattern: {} }}", literal::string(name), literal::string(pattern)),
+        Redaction::Regex { name, pattern } => format!(
+            "Redact::Regex {{ name: {}, pattern: {} }}",
+            literal::string(name),
+            literal::string(pattern)
+        ),
     }))
 }
 
 fn duration(duration: Duration) -> String {
     match duration.as_millis() {
-        millis if millis.is_multiple_of(3_600_000) => format!("Duration::from_hours({})", millis / 3_600_000),
-        millis if millis.is_multiple_of(60_000) => format!("Duration::from_mins({})", millis / 60_000),
+        millis if millis.is_multiple_of(3_600_000) => {
+            format!("Duration::from_hours({})", millis / 3_600_000)
+        }
+        millis if millis.is_multiple_of(60_000) => {
+            format!("Duration::from_mins({})", millis / 60_000)
+        }
         millis if millis.is_multiple_of(1000) => format!("Duration::from_secs({})", millis / 1000),
         millis => format!("Duration::from_millis({millis})"),
     }
@@ -196,11 +301,19 @@ fn duration(duration: Duration) -> String {
 /// JSON with a line for each keyword and each property.
 fn schema(schema: &Value) -> String {
     let members = |object: &Value, indent: &str, show: &dyn Fn(&str, &Value) -> String| {
-        let lines = object.as_object().into_iter().flatten().map(|(key, value)| format!("\n{indent}    {}: {}", Value::from(key.as_str()), show(key, value)));
+        let lines = object.as_object().into_iter().flatten().map(|(key, value)| {
+            format!("\n{indent}    {}: {}", Value::from(key.as_str()), show(key, value))
+        });
         let lines = lines.collect::<Vec<_>>().join(",");
         if lines.is_empty() { "{}".to_owned() } else { format!("{{{lines}\n{indent}}}") }
     };
-    members(schema, "    ", &|key, value| if key == "properties" { members(value, "        ", &|_, property| property.to_string()) } else { value.to_string() })
+    members(schema, "    ", &|key, value| {
+        if key == "properties" {
+            members(value, "        ", &|_, property| property.to_string())
+        } else {
+            value.to_string()
+        }
+    })
 }
 
 fn prose(text: &str) -> String {
@@ -220,6 +333,9 @@ pub fn slice(items: impl IntoIterator<Item = String>) -> String {
     let items: Vec<_> = items.into_iter().collect();
     match items.join(", ") {
         line if line.len() < 72 && !line.contains('\n') => format!("&[{line}]"),
-        _ => format!("&[\n{}    ]", items.iter().map(|item| format!("        {item},\n")).collect::<String>()),
+        _ => format!(
+            "&[\n{}    ]",
+            items.iter().map(|item| format!("        {item},\n")).collect::<String>()
+        ),
     }
 }

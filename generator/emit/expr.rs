@@ -35,7 +35,10 @@ impl Printer<'_, '_> {
             ExprKind::Bool(value) => owned(value.to_string()),
             ExprKind::Int(value) => {
                 let suffix = if i32::try_from(*value).is_ok() { "" } else { "_i64" };
-                Code::loose(if *value < 0 { Binding::Prefix } else { Binding::Postfix }, format!("{value}{suffix}"))
+                Code::loose(
+                    if *value < 0 { Binding::Prefix } else { Binding::Postfix },
+                    format!("{value}{suffix}"),
+                )
             }
             ExprKind::Float(value) => owned(format!("Number::Float({value:?})")),
             ExprKind::Text(text) => match &expr.ty {
@@ -51,7 +54,11 @@ impl Printer<'_, '_> {
             ExprKind::Field(row, column) => self.field(row, *column),
             ExprKind::Item(list, index) => {
                 let item = format!("simple::item({}, {index})?", self.argument(list));
-                if is_copy(&expr.ty) { Code::loose(Binding::Prefix, format!("*{item}")) } else { owned(format!("{item}.clone()")) }
+                if is_copy(&expr.ty) {
+                    Code::loose(Binding::Prefix, format!("*{item}"))
+                } else {
+                    owned(format!("{item}.clone()"))
+                }
             }
             ExprKind::Length(list) => owned(format!("simple::count({})", self.argument(list))),
             ExprKind::Fact(fact) => self.ask_call(match fact {
@@ -68,7 +75,9 @@ impl Printer<'_, '_> {
                 self.ask_call(&method)
             }
             ExprKind::Concat(parts) => self.concat(parts),
-            ExprKind::WriteJson(start, steps) => self.write_json(start, steps, expr.ty == Type::Json),
+            ExprKind::WriteJson(start, steps) => {
+                self.write_json(start, steps, expr.ty == Type::Json)
+            }
             ExprKind::ToJson(value) => owned(format!("Json::of({})", self.data(value))),
             ExprKind::Widen(value) => self.widen(value, &expr.ty),
             ExprKind::Not(test) => self.test(test, false),
@@ -76,22 +85,43 @@ impl Printer<'_, '_> {
             ExprKind::And(left, right) => self.infix(left, "&&", right, Binding::And),
             ExprKind::Or(left, right) => self.infix(left, "||", right, Binding::Or),
             ExprKind::OneOf(value, choices) => {
-                let patterns: IndexSet<_> = choices.iter().map(|choice| self.code(choice).text).collect();
+                let patterns: IndexSet<_> =
+                    choices.iter().map(|choice| self.code(choice).text).collect();
                 let patterns = Vec::from_iter(patterns).join(" | ");
-                let pattern = if value.ty.is_optional() { format!("Some({patterns})") } else { patterns };
+                let pattern =
+                    if value.ty.is_optional() { format!("Some({patterns})") } else { patterns };
                 owned(format!("matches!({}, {pattern})", self.view(value).text))
             }
             ExprKind::OrElse(value, fallback) => self.or_else(value, fallback),
             ExprKind::Conditional(test, then, otherwise) => {
-                let form = if expr.ty == Type::Text && then.is_constant() && otherwise.is_constant() { Form::View } else { Form::Owned };
+                let form = if expr.ty == Type::Text && then.is_constant() && otherwise.is_constant()
+                {
+                    Form::View
+                } else {
+                    Form::Owned
+                };
                 let test = self.code(test).at(Binding::Or);
-                let [then, otherwise] = [then, otherwise].map(|arm| if form == Form::View { self.code(arm).text } else { self.owned(arm) });
-                Code { text: format!("if {test} {{ {then} }} else {{ {otherwise} }}"), form, binds: Binding::Block }
+                let [then, otherwise] = [then, otherwise].map(|arm| {
+                    if form == Form::View { self.code(arm).text } else { self.owned(arm) }
+                });
+                Code {
+                    text: format!("if {test} {{ {then} }} else {{ {otherwise} }}"),
+                    form,
+                    binds: Binding::Block,
+                }
             }
-            ExprKind::Matches(value, regex) => owned(format!("{}.matches({})", self.module.pattern(regex), self.data(value))),
+            ExprKind::Matches(value, regex) => {
+                owned(format!("{}.matches({})", self.module.pattern(regex), self.data(value)))
+            }
             ExprKind::Apply(function, arguments) => {
-                let arguments: Vec<_> = arguments.iter().map(|argument| self.data(argument)).collect();
-                owned(format!("simple::{}({}){}", function.name, arguments.join(", "), if function.can_fail { "?" } else { "" }))
+                let arguments: Vec<_> =
+                    arguments.iter().map(|argument| self.data(argument)).collect();
+                owned(format!(
+                    "simple::{}({}){}",
+                    function.name,
+                    arguments.join(", "),
+                    if function.can_fail { "?" } else { "" }
+                ))
             }
         }
     }
@@ -106,13 +136,18 @@ impl Printer<'_, '_> {
         let (name, ty) = (format!(".{}", row_fields(of)[column]), &of.columns[column].ty);
         if !row.ty.is_optional() {
             let row = self.code(row);
-            return row.then(if row.form == Form::Owned { Form::Owned } else { Form::Place }, &name);
+            return row
+                .then(if row.form == Form::Owned { Form::Owned } else { Form::Place }, &name);
         }
         let row = self.view(row);
         let value = Code::new(Form::Place, format!("row{name}"));
         match ty {
-            Type::Dynamic => row.then(Form::View, &format!(".map_or(&Value::Null, |row| &{})", value.text)),
-            Type::Optional(_) => row.then(Form::View, &format!(".and_then(|row| {})", value.view(ty).text)),
+            Type::Dynamic => {
+                row.then(Form::View, &format!(".map_or(&Value::Null, |row| &{})", value.text))
+            }
+            Type::Optional(_) => {
+                row.then(Form::View, &format!(".and_then(|row| {})", value.view(ty).text))
+            }
             _ => row.then(Form::View, &format!(".map(|row| {})", value.view(ty).text)),
         }
     }
@@ -121,53 +156,85 @@ impl Printer<'_, '_> {
         match (&value.ty, ty) {
             (Type::Null, Type::Dynamic) => return Code::new(Form::Owned, "Value::Null"),
             (Type::Null, _) => return Code::new(Form::Owned, "None"),
-            (_, Type::Dynamic) => return Code::new(Form::Owned, format!("Value::of({})", self.data(value))),
+            (_, Type::Dynamic) => {
+                return Code::new(Form::Owned, format!("Value::of({})", self.data(value)));
+            }
             _ => {}
         }
         let code = self.code(value);
         let code = match (value.ty.present(), ty.present(), value.ty.is_optional()) {
-            (Type::Int, Type::Number, false) => Code::new(Form::Owned, format!("Number::Int({})", code.text)),
+            (Type::Int, Type::Number, false) => {
+                Code::new(Form::Owned, format!("Number::Int({})", code.text))
+            }
             (Type::Int, Type::Number, true) => code.then(Form::Owned, ".map(Number::Int)"),
             (Type::Enum(_), Type::Text, false) => code.then(Form::View, ".as_str()"),
             (Type::Enum(_), Type::Text, true) => code.then(Form::View, ".map(Choice::as_str)"),
             _ => code,
         };
-        if ty.is_optional() == value.ty.is_optional() { code } else { Code::new(Form::Owned, format!("Some({})", code.owned(ty.present()).text)) }
+        if ty.is_optional() == value.ty.is_optional() {
+            code
+        } else {
+            Code::new(Form::Owned, format!("Some({})", code.owned(ty.present()).text))
+        }
     }
 
     fn infix(&mut self, left: &Expr, operator: &str, right: &Expr, binds: Binding) -> Code {
-        Code::loose(binds, format!("{} {operator} {}", self.code(left).at(binds), self.code(right).at(binds)))
+        Code::loose(
+            binds,
+            format!("{} {operator} {}", self.code(left).at(binds), self.code(right).at(binds)),
+        )
     }
 
     /// A condition, or its opposite.
     pub fn test(&mut self, test: &Expr, holds: bool) -> Code {
         let code = match &*test.kind {
             ExprKind::Not(inner) => return self.test(inner, !holds),
-            ExprKind::IsNull(value) if value.ty.is_optional() => return self.code(value).then(Form::Owned, if holds { ".is_none()" } else { ".is_some()" }),
+            ExprKind::IsNull(value) if value.ty.is_optional() => {
+                return self
+                    .code(value)
+                    .then(Form::Owned, if holds { ".is_none()" } else { ".is_some()" });
+            }
             ExprKind::IsNull(value) => self.code(value).then(Form::Owned, ".is_null()"),
-            ExprKind::Compare(_, left, right) if left.ty == Type::Bool && right.is_constant() => return self.test(left, right.as_bool() == Some(holds)),
-            ExprKind::Compare(comparison, left, right) if left.ty.is_optional() && *comparison != Comparison::Equal => {
+            ExprKind::Compare(_, left, right) if left.ty == Type::Bool && right.is_constant() => {
+                return self.test(left, right.as_bool() == Some(holds));
+            }
+            ExprKind::Compare(comparison, left, right)
+                if left.ty.is_optional() && *comparison != Comparison::Equal =>
+            {
                 let value = Code::new(Form::View, "value");
-                let compared = self.compare(value, left.ty.present(), operator(*comparison, true), right).text;
+                let compared =
+                    self.compare(value, left.ty.present(), operator(*comparison, true), right).text;
                 self.view(left).then(Form::Owned, &format!(".is_some_and(|value| {compared})"))
             }
             ExprKind::Compare(comparison, left, right) => {
-                let is_comparable = *comparison == Comparison::Equal && left.ty == Type::Text && left.is_place();
+                let is_comparable =
+                    *comparison == Comparison::Equal && left.ty == Type::Text && left.is_place();
                 let code = if is_comparable { self.code(left) } else { self.view(left) };
                 return self.compare(code, &left.ty, operator(*comparison, holds), right);
             }
             _ => self.code(test),
         };
-        if holds { code } else { Code::loose(Binding::Prefix, format!("!{}", code.at(Binding::Prefix))) }
+        if holds {
+            code
+        } else {
+            Code::loose(Binding::Prefix, format!("!{}", code.at(Binding::Prefix)))
+        }
     }
 
     fn compare(&mut self, left: Code, ty: &Type, operator: &str, right: &Expr) -> Code {
         let (left, right) = match (ty, &right.ty) {
-            (Type::Int, Type::Number) => (format!("Number::Int({})", left.text), self.code(right).at(Binding::Prefix)),
+            (Type::Int, Type::Number) => {
+                (format!("Number::Int({})", left.text), self.code(right).at(Binding::Prefix))
+            }
             (Type::Optional(inner), other) => {
                 let is_mixed = **inner != *other;
-                let left = if is_mixed && **inner == Type::Int { left.then(Form::Owned, ".map(Number::Int)") } else { left };
-                let right = if is_mixed { right.clone().widen(&Type::Number) } else { right.clone() };
+                let left = if is_mixed && **inner == Type::Int {
+                    left.then(Form::Owned, ".map(Number::Int)")
+                } else {
+                    left
+                };
+                let right =
+                    if is_mixed { right.clone().widen(&Type::Number) } else { right.clone() };
                 (left.at(Binding::Prefix), format!("Some({})", self.code(&right).text))
             }
             _ => (left.at(Binding::Prefix), self.code(right).at(Binding::Prefix)),
@@ -177,18 +244,36 @@ impl Printer<'_, '_> {
 
     fn or_else(&mut self, value: &Expr, fallback: &Expr) -> Code {
         let present = match value.ty.present() {
-            Type::Text => Code::new(Form::View, format!("simple::non_blank({})", self.view(value).text)),
-            Type::Dynamic => Code::new(Form::View, format!("simple::present({})", self.argument(value))),
+            Type::Text => {
+                Code::new(Form::View, format!("simple::non_blank({})", self.view(value).text))
+            }
+            Type::Dynamic => {
+                Code::new(Form::View, format!("simple::present({})", self.argument(value)))
+            }
             _ => self.view(value),
         };
         if fallback.can_fail() {
             let found = Code::new(Form::View, "value").owned(value.ty.present()).text;
             let found = if fallback.ty.is_optional() { format!("Some({found})") } else { found };
-            return Code::loose(Binding::Block, format!("match {} {{ Some(value) => {found}, None => {} }}", present.at(Binding::Or), self.owned(fallback)));
+            return Code::loose(
+                Binding::Block,
+                format!(
+                    "match {} {{ Some(value) => {found}, None => {} }}",
+                    present.at(Binding::Or),
+                    self.owned(fallback)
+                ),
+            );
         }
         match &*fallback.kind {
             ExprKind::Widen(null) if null.ty == Type::Null && fallback.ty.is_optional() => present,
-            _ => present.then(Form::View, &format!(".{}({})", if fallback.ty.is_optional() { "or" } else { "unwrap_or" }, self.argument(fallback))),
+            _ => present.then(
+                Form::View,
+                &format!(
+                    ".{}({})",
+                    if fallback.ty.is_optional() { "or" } else { "unwrap_or" },
+                    self.argument(fallback)
+                ),
+            ),
         }
     }
 
@@ -206,7 +291,9 @@ impl Printer<'_, '_> {
                     template += &text.replace('{', "{{").replace('}', "}}");
                     continue;
                 }
-                (_, Type::Bool | Type::Int | Type::Number | Type::Text | Type::Json) => self.code(part).text,
+                (_, Type::Bool | Type::Int | Type::Number | Type::Text | Type::Json) => {
+                    self.code(part).text
+                }
                 _ => format!("text({})", self.data(part)),
             };
             if matches!(*part.kind, ExprKind::Local(_)) && !shown.contains('(') {
@@ -222,7 +309,11 @@ impl Printer<'_, '_> {
     /// Text or an enum, with null as nothing.
     fn as_str(&mut self, value: &Expr) -> Code {
         let text = value.clone().widen(&Type::Text.as_optional_as(&value.ty));
-        if text.ty.is_optional() { self.view(&text).then(Form::View, ".unwrap_or_default()") } else { self.code(&text) }
+        if text.ty.is_optional() {
+            self.view(&text).then(Form::View, ".unwrap_or_default()")
+        } else {
+            self.code(&text)
+        }
     }
 
     fn write_json(&mut self, start: &JsonStart, mut steps: &[JsonStep], is_finished: bool) -> Code {
@@ -240,8 +331,12 @@ impl Printer<'_, '_> {
                 }
                 (JsonStep::Key(key), _) => format!(".key({})", self.argument(key)),
                 (JsonStep::Value(value), _) => format!(".item({})", self.data(value)),
-                (JsonStep::Begin(bracket), _) => if *bracket == '{' { ".begin_object()" } else { ".begin_array()" }.to_owned(),
-                (JsonStep::End(bracket), _) => if *bracket == '{' { ".end_object()" } else { ".end_array()" }.to_owned(),
+                (JsonStep::Begin(bracket), _) => {
+                    if *bracket == '{' { ".begin_object()" } else { ".begin_array()" }.to_owned()
+                }
+                (JsonStep::End(bracket), _) => {
+                    if *bracket == '{' { ".end_object()" } else { ".end_array()" }.to_owned()
+                }
                 (JsonStep::BeginString, _) => ".begin_string()".to_owned(),
                 (JsonStep::Text(text), _) => format!(".text({})", self.argument(text)),
                 (JsonStep::EndString, _) => ".end_string()".to_owned(),

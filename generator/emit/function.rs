@@ -4,7 +4,9 @@ use super::code::{Binding, Code, Form, is_copy};
 use super::layout::{self, BLANK_LINE};
 use super::locals::Locals;
 use super::module::{Module, field_names};
-use crate::ir::{Action, Block, Expr, ExprKind, Fetch, Function, LocalId, Query, Statement, System, Type};
+use crate::ir::{
+    Action, Block, Expr, ExprKind, Fetch, Function, LocalId, Query, Statement, System, Type,
+};
 
 pub struct Printer<'p, 'm> {
     pub module: &'p mut Module<'m>,
@@ -18,14 +20,22 @@ pub struct Printer<'p, 'm> {
 pub fn handler(module: &mut Module, head: &str, function: &Function) -> String {
     let mut printer = Printer::new(module, function);
     let body = printer.statements(&function.body.statements, true);
-    layout::item(&format!("{head}({}: &mut Call, {}: Args) -> Result<Reply> {{ {body} }}", printer.call(), printer.args()))
+    layout::item(&format!(
+        "{head}({}: &mut Call, {}: Args) -> Result<Reply> {{ {body} }}",
+        printer.call(),
+        printer.args()
+    ))
 }
 
 pub fn predicate(module: &mut Module, name: &str, test: &Expr) -> String {
     let no_locals = Function::default();
     let mut printer = Printer::new(module, &no_locals);
     let test = printer.code(test).text;
-    layout::item(&format!("fn {name}({}: &Call, {}: Args) -> Result<bool> {{ Ok({test}) }}", printer.call(), printer.args()))
+    layout::item(&format!(
+        "fn {name}({}: &Call, {}: Args) -> Result<bool> {{ Ok({test}) }}",
+        printer.call(),
+        printer.args()
+    ))
 }
 
 /// A shared route, after the struct for its outputs if it has several. One that always ends the
@@ -38,26 +48,41 @@ pub fn shared(module: &mut Module, index: usize) -> String {
     let mut parameters = String::new();
     for input in &function.inputs {
         let ty = &function.locals[input.0].ty;
-        parameters += &format!(", {}: {}", printer.locals.declare(*input, true), printer.module.view_type(ty));
+        parameters += &format!(
+            ", {}: {}",
+            printer.locals.declare(*input, true),
+            printer.module.view_type(ty)
+        );
     }
     let body = printer.statements(&function.body.statements, true);
     let values = printer.yields(&function.body);
-    let types: Vec<_> = function.body.yields.iter().map(|value| printer.module.owned_type(&value.ty)).collect();
+    let types: Vec<_> =
+        function.body.yields.iter().map(|value| printer.module.owned_type(&value.ty)).collect();
     let fields = field_names(function.outputs.iter());
 
-    let (mut declaration, gap) = (String::new(), if body.ends_with('}') || body.ends_with("};") { BLANK_LINE } else { "" });
+    let (mut declaration, gap) =
+        (String::new(), if body.ends_with('}') || body.ends_with("};") { BLANK_LINE } else { "" });
     let (ty, end) = match values.as_slice() {
         _ if function.body.diverges => ("Reply".to_owned(), String::new()),
         [] => ("()".to_owned(), format!("{gap} Ok(())")),
         [value] => (types[0].clone(), format!("{gap} Ok({value})")),
         _ => {
-            let members: String = fields.iter().zip(&types).map(|(field, ty)| format!("pub {field}: {ty},")).collect();
+            let members: String = fields
+                .iter()
+                .zip(&types)
+                .map(|(field, ty)| format!("pub {field}: {ty},"))
+                .collect();
             declaration = layout::item(&format!("pub struct {output} {{ {members} }}")) + "\n";
-            let members: Vec<_> = fields.iter().zip(&values).map(|(field, value)| member(field, value)).collect();
+            let members: Vec<_> =
+                fields.iter().zip(&values).map(|(field, value)| member(field, value)).collect();
             (output.clone(), format!("{gap} Ok({output} {{ {} }})", members.join(", ")))
         }
     };
-    declaration + &layout::item(&format!("pub async fn {name}({}: &mut Call{parameters}) -> Result<{ty}> {{ {body} {end} }}", printer.call()))
+    declaration
+        + &layout::item(&format!(
+            "pub async fn {name}({}: &mut Call{parameters}) -> Result<{ty}> {{ {body} {end} }}",
+            printer.call()
+        ))
 }
 
 fn member(field: &str, value: &str) -> String {
@@ -89,7 +114,10 @@ impl<'p, 'm> Printer<'p, 'm> {
             let code = self.statement(statement, ends_function && index + 1 == statements.len());
             let is_large = !statement.action.blocks().is_empty();
             // A query and the test of its result read as one paragraph.
-            let starts_paragraph = was_large || is_large && !statement.results.is_empty() && !matches!(statement.action, Action::Unwrap { .. });
+            let starts_paragraph = was_large
+                || is_large
+                    && !statement.results.is_empty()
+                    && !matches!(statement.action, Action::Unwrap { .. });
             out.extend([if starts_paragraph && index > 0 { BLANK_LINE } else { "" }, &code]);
             was_large = is_large;
         }
@@ -103,7 +131,9 @@ impl<'p, 'm> Printer<'p, 'm> {
 
     /// The inside of a branch's braces.
     fn block(&mut self, block: &Block) -> String {
-        if let Some((last, before)) = block.statements.split_last().filter(|(last, _)| is_tail(last, block)) {
+        if let Some((last, before)) =
+            block.statements.split_last().filter(|(last, _)| is_tail(last, block))
+        {
             let before = self.statements(before, false);
             self.locals.begin(last.action.operands());
             let value = self.value(&last.action);
@@ -115,18 +145,28 @@ impl<'p, 'm> Printer<'p, 'm> {
         if values.is_empty() { statements } else { statements + &tuple(&values) }
     }
 
-    fn statement(&mut self, Statement { results, action }: &Statement, ends_function: bool) -> String {
+    fn statement(
+        &mut self,
+        Statement { results, action }: &Statement,
+        ends_function: bool,
+    ) -> String {
         self.locals.begin(action.operands());
         let leave = |value: String| if ends_function { value } else { format!("return {value};") };
         let gives_reply = self.function.body.diverges;
         match action {
-            Action::Reply { body, is_error } if gives_reply => leave(format!("Ok({})", self.reply(body, is_error))),
-            Action::Reply { body, is_error } => leave(format!("Err(Error::stop({}))", self.reply(body, is_error))),
+            Action::Reply { body, is_error } if gives_reply => {
+                leave(format!("Ok({})", self.reply(body, is_error)))
+            }
+            Action::Reply { body, is_error } => {
+                leave(format!("Err(Error::stop({}))", self.reply(body, is_error)))
+            }
             Action::Fail(message) => leave(format!("Err(Error::failed({}))", self.text(message))),
             Action::Log { level, message } => format!("log::{level}({});", self.text(message)),
             Action::Query { query, parameters } => self.query(query, parameters, results[0]),
             Action::Call { route, inputs } => match self.call_route(*route, inputs) {
-                call if !self.module.program.routes[*route].function.body.diverges => self.take_outputs(*route, results, &call),
+                call if !self.module.program.routes[*route].function.body.diverges => {
+                    self.take_outputs(*route, results, &call)
+                }
                 call if gives_reply => leave(call),
                 call => leave(format!("Err(Error::stop({call}?))")),
             },
@@ -138,14 +178,29 @@ impl<'p, 'm> Printer<'p, 'm> {
             }
             Action::Elicit { message, schema } => {
                 self.uses_call = true;
-                let schema = if schema.ty == Type::Json { self.code(schema).then(Form::View, ".as_str()").text } else { self.argument(schema) };
+                let schema = if schema.ty == Type::Json {
+                    self.code(schema).then(Form::View, ".as_str()").text
+                } else {
+                    self.argument(schema)
+                };
                 let ask = format!("call.elicit({}, {schema})?", self.argument(message));
-                self.destructure("Answer", &["action".to_owned(), "content".to_owned()], results, &ask)
+                self.destructure(
+                    "Answer",
+                    &["action".to_owned(), "content".to_owned()],
+                    results,
+                    &ask,
+                )
             }
-            Action::If { .. } | Action::IfPresent { .. } if results.is_empty() => self.value(action),
-            Action::Evaluate(_) | Action::If { .. } | Action::IfPresent { .. } | Action::Decide { .. } => {
+            Action::If { .. } | Action::IfPresent { .. } if results.is_empty() => {
+                self.value(action)
+            }
+            Action::Evaluate(_)
+            | Action::If { .. }
+            | Action::IfPresent { .. }
+            | Action::Decide { .. } => {
                 let value = self.value(action);
-                let names: Vec<_> = results.iter().map(|result| self.name(*result, false)).collect();
+                let names: Vec<_> =
+                    results.iter().map(|result| self.name(*result, false)).collect();
                 format!("let {} = {value};", tuple(&names))
             }
         }
@@ -160,29 +215,44 @@ impl<'p, 'm> Printer<'p, 'm> {
         let is_empty = |block: &Block| block.statements.is_empty() && block.yields.is_empty();
         match action {
             Action::If { test, then, otherwise } => {
-                let (then, otherwise, holds) = if is_empty(then) { (otherwise, then, false) } else { (then, otherwise, true) };
+                let (then, otherwise, holds) =
+                    if is_empty(then) { (otherwise, then, false) } else { (then, otherwise, true) };
                 let test = self.test(test, holds).at(Binding::Or);
                 format!("if {test} {{ {} }} {}", self.block(then), self.otherwise(otherwise))
             }
             Action::IfPresent { value, present, then, otherwise } => {
                 let scrutinee = self.scrutinee(value);
                 let name = self.locals.declare(*present, scrutinee.form == Form::View);
-                format!("if let Some({name}) = {} {{ {} }} {}", scrutinee.text, self.block(then), self.otherwise(otherwise))
+                format!(
+                    "if let Some({name}) = {} {{ {} }} {}",
+                    scrutinee.text,
+                    self.block(then),
+                    self.otherwise(otherwise)
+                )
             }
             Action::Decide { reason, .. } => {
                 self.uses_call = true;
-                let arguments: Vec<_> = action.operands().into_iter().map(|operand| self.argument(operand)).collect();
-                format!("call.{}({}).await?", if reason.is_some() { "deny" } else { "approve" }, arguments.join(", "))
+                let arguments: Vec<_> =
+                    action.operands().into_iter().map(|operand| self.argument(operand)).collect();
+                format!(
+                    "call.{}({}).await?",
+                    if reason.is_some() { "deny" } else { "approve" },
+                    arguments.join(", ")
+                )
             }
             _ => self.owned(action.operands()[0]),
         }
     }
 
     fn otherwise(&mut self, block: &Block) -> String {
-        let is_branch = |statement: &Statement| matches!(statement.action, Action::If { .. } | Action::IfPresent { .. });
+        let is_branch = |statement: &Statement| {
+            matches!(statement.action, Action::If { .. } | Action::IfPresent { .. })
+        };
         match block.statements.as_slice() {
             [] if block.yields.is_empty() => String::new(),
-            [only] if is_branch(only) && (block.yields.is_empty() || is_tail(only, block)) => format!("else {}", self.block(block)),
+            [only] if is_branch(only) && (block.yields.is_empty() || is_tail(only, block)) => {
+                format!("else {}", self.block(block))
+            }
             _ => format!("else {{ {} }}", self.block(block)),
         }
     }
@@ -205,27 +275,41 @@ impl<'p, 'm> Printer<'p, 'm> {
 
     fn reply(&mut self, body: &Expr, is_error: &Expr) -> String {
         let reply = match &body.ty {
-            Type::Text if is_error.as_bool() == Some(true) => return format!("Reply::refusal({})", self.text(body)),
+            Type::Text if is_error.as_bool() == Some(true) => {
+                return format!("Reply::refusal({})", self.text(body));
+            }
             Type::Text => format!("Reply::text({})", self.text(body)),
             Type::Json => format!("Reply::json({})", self.owned(body)),
             Type::Row(_) | Type::List(_) => format!("Reply::json(Json::of({}))", self.data(body)),
             _ => format!("Reply::of({})", self.data(body)),
         };
-        if is_error.as_bool() == Some(false) { reply } else { format!("{reply}.refused_if({})", self.code(is_error).text) }
+        if is_error.as_bool() == Some(false) {
+            reply
+        } else {
+            format!("{reply}.refused_if({})", self.code(is_error).text)
+        }
     }
 
     fn query(&mut self, query: &Query, parameters: &[Expr], result: Option<LocalId>) -> String {
         self.uses_call = true;
-        let parameters: Vec<_> = parameters.iter().map(|value| self.code(value).dyn_data(&value.ty)).collect();
-        let (database, sql) = (self.module.system(&System::Database(query.database.clone())), self.module.statement(query));
-        let run = |method: &str| format!("{database}.{method}(call, {sql}, &[{}])?", parameters.join(", "));
+        let parameters: Vec<_> =
+            parameters.iter().map(|value| self.code(value).dyn_data(&value.ty)).collect();
+        let (database, sql) = (
+            self.module.system(&System::Database(query.database.clone())),
+            self.module.statement(query),
+        );
+        let run = |method: &str| {
+            format!("{database}.{method}(call, {sql}, &[{}])?", parameters.join(", "))
+        };
         let ty = self.module.owned_type(&query.ty);
         match (query.fetch, self.name(result, false)) {
             (Fetch::Count | Fetch::All, _) if result.is_none() => format!("{};", run("execute")),
             (Fetch::Count, name) => format!("let {name} = {};", run("execute")),
             (Fetch::All, name) => format!("let {name}: {ty} = {};", run("all")),
             (Fetch::One, name) => format!("let {name}: {ty} = {};", run("one")),
-            (Fetch::Value, name) if query.ty == Type::Dynamic => format!("let {name}: {ty} = {}.unwrap_or_default();", run("value")),
+            (Fetch::Value, name) if query.ty == Type::Dynamic => {
+                format!("let {name}: {ty} = {}.unwrap_or_default();", run("value"))
+            }
             (Fetch::Value, name) => format!("let {name}: {ty} = {};", run("value")),
         }
     }
@@ -234,7 +318,8 @@ impl<'p, 'm> Printer<'p, 'm> {
         self.uses_call = true;
         self.module.calls.insert(route);
         self.module.import(format!("routes::{}", self.module.symbols.routes[route].module));
-        let arguments: String = inputs.iter().map(|input| format!(", {}", self.argument(input))).collect();
+        let arguments: String =
+            inputs.iter().map(|input| format!(", {}", self.argument(input))).collect();
         let names = &self.module.symbols.routes[route];
         format!("{}::{}(call{arguments}).await", names.module, names.function)
     }
@@ -245,12 +330,24 @@ impl<'p, 'm> Printer<'p, 'm> {
         }
         let names = &self.module.symbols.routes[route];
         let fields = field_names(self.module.program.routes[route].function.outputs.iter());
-        self.destructure(&format!("{}::{}", names.module, names.output), &fields, results, &format!("{call}?"))
+        self.destructure(
+            &format!("{}::{}", names.module, names.output),
+            &fields,
+            results,
+            &format!("{call}?"),
+        )
     }
 
-    fn destructure(&mut self, ty: &str, fields: &[String], results: &[Option<LocalId>], value: &str) -> String {
+    fn destructure(
+        &mut self,
+        ty: &str,
+        fields: &[String],
+        results: &[Option<LocalId>],
+        value: &str,
+    ) -> String {
         let wanted = fields.iter().zip(results).filter(|(_, result)| result.is_some());
-        let mut members: Vec<_> = wanted.map(|(field, result)| member(field, &self.name(*result, false))).collect();
+        let mut members: Vec<_> =
+            wanted.map(|(field, result)| member(field, &self.name(*result, false))).collect();
         if members.is_empty() {
             return format!("{value};");
         }
@@ -261,7 +358,14 @@ impl<'p, 'm> Printer<'p, 'm> {
 
 /// Whether the block yields just what its last statement gives, which then needs no `let`.
 fn is_tail(last: &Statement, block: &Block) -> bool {
-    let yielded = block.yields.iter().map(|value| if let ExprKind::Local(id) = *value.kind { Some(id) } else { None });
-    let is_expression = matches!(last.action, Action::Evaluate(_) | Action::If { .. } | Action::IfPresent { .. });
-    is_expression && !last.results.contains(&None) && !block.yields.is_empty() && yielded.eq(last.results.iter().copied())
+    let yielded = block
+        .yields
+        .iter()
+        .map(|value| if let ExprKind::Local(id) = *value.kind { Some(id) } else { None });
+    let is_expression =
+        matches!(last.action, Action::Evaluate(_) | Action::If { .. } | Action::IfPresent { .. });
+    is_expression
+        && !last.results.contains(&None)
+        && !block.yields.is_empty()
+        && yielded.eq(last.results.iter().copied())
 }

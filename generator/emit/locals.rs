@@ -43,7 +43,10 @@ impl<'a> Locals<'a> {
         for_each_read(operands, |id| {
             let state = &mut self.states[id.0];
             state.reads_left -= 1;
-            state.reads_in = (self.statement, if state.reads_in.0 == self.statement { state.reads_in.1 + 1 } else { 1 });
+            state.reads_in = (
+                self.statement,
+                if state.reads_in.0 == self.statement { state.reads_in.1 + 1 } else { 1 },
+            );
         });
     }
 
@@ -68,8 +71,13 @@ impl<'a> Locals<'a> {
         if RESERVED.contains(&base.as_str()) {
             base += "_value";
         }
-        let is_free = |name: &String| self.holders.get(name).is_none_or(|holder| self.states[holder.0].reads_left == 0);
-        let name = (1..).map(|number| if number == 1 { base.clone() } else { format!("{base}_{number}") }).find(is_free).unwrap_or_default();
+        let is_free = |name: &String| {
+            self.holders.get(name).is_none_or(|holder| self.states[holder.0].reads_left == 0)
+        };
+        let name = (1..)
+            .map(|number| if number == 1 { base.clone() } else { format!("{base}_{number}") })
+            .find(is_free)
+            .unwrap_or_default();
         self.holders.insert(name.clone(), id);
         self.states[id.0].name.clone_from(&name);
         self.states[id.0].is_view = is_view;

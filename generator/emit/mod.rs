@@ -38,7 +38,8 @@ pub fn files(program: &Program, package: &Package) -> Result<Files, minijinja::E
     let mut files = Files::new();
     let route_digests = shared_routes(program, &mut symbols, &mut files);
     for (tool, module) in program.tools.iter().zip(symbols.tools.clone()) {
-        let text = entry::tool(program, &mut symbols, format!("tools::{module}"), tool, &route_digests);
+        let text =
+            entry::tool(program, &mut symbols, format!("tools::{module}"), tool, &route_digests);
         files.insert(format!("src/tools/{module}.rs"), text);
     }
     for (resource, module) in program.resources.iter().zip(symbols.resources.clone()) {
@@ -58,8 +59,14 @@ pub fn files(program: &Program, package: &Package) -> Result<Files, minijinja::E
         ("routes", "The routes that others call", &routes),
     ];
     for (folder, what, modules) in folders.into_iter().filter(|(.., modules)| !modules.is_empty()) {
-        let lines: String = BTreeSet::from_iter(modules).iter().map(|module| format!("pub mod {module};\n")).collect();
-        files.insert(format!("src/{folder}/mod.rs"), format!("//! {what}, one to a file. @generated\n\n{lines}"));
+        let lines: String = BTreeSet::from_iter(modules)
+            .iter()
+            .map(|module| format!("pub mod {module};\n"))
+            .collect();
+        files.insert(
+            format!("src/{folder}/mod.rs"),
+            format!("//! {what}, one to a file. @generated\n\n{lines}"),
+        );
     }
     package::add(&mut files, program, &symbols, package)?;
     Ok(files)
@@ -73,7 +80,8 @@ fn shared_routes(program: &Program, symbols: &mut Symbols, files: &mut Files) ->
     }
     let mut printed = HashMap::new();
     for (module, indexes) in variants {
-        let (text, calls) = entry::shared_route(program, symbols, format!("routes::{module}"), &indexes);
+        let (text, calls) =
+            entry::shared_route(program, symbols, format!("routes::{module}"), &indexes);
         printed.insert(module.clone(), (digest(&[&text]), calls));
         files.insert(format!("src/routes/{module}.rs"), text);
     }
@@ -81,7 +89,8 @@ fn shared_routes(program: &Program, symbols: &mut Symbols, files: &mut Files) ->
     for route in &symbols.routes {
         let (own, calls) = &printed[&route.module];
         let called = calls.iter().filter_map(|callee| digests.get(*callee));
-        digests.push(digest(&[own].into_iter().chain(called).map(String::as_str).collect::<Vec<_>>()));
+        digests
+            .push(digest(&[own].into_iter().chain(called).map(String::as_str).collect::<Vec<_>>()));
     }
     digests
 }

@@ -36,7 +36,12 @@ struct EnumNames {
 }
 
 impl<'a> Module<'a> {
-    pub fn new(program: &'a Program, symbols: &'a mut Symbols, path: String, arguments: &'a [Argument]) -> Self {
+    pub fn new(
+        program: &'a Program,
+        symbols: &'a mut Symbols,
+        path: String,
+        arguments: &'a [Argument],
+    ) -> Self {
         let rows = symbols.rows_of(&path).iter().map(|(_, name)| name.as_str());
         let mut types = Namespace::without(&TYPES.iter().copied().chain(rows).collect::<Vec<_>>());
         let mut enums = IndexMap::new();
@@ -50,7 +55,11 @@ impl<'a> Module<'a> {
                 enums.entry(Rc::as_ptr(choices)).or_insert_with(|| EnumNames {
                     choices: Rc::clone(choices),
                     name: types.claim(&choices.name, Case::Type),
-                    variants: choices.values.iter().map(|value| variants.claim(value, Case::Type)).collect(),
+                    variants: choices
+                        .values
+                        .iter()
+                        .map(|value| variants.claim(value, Case::Type))
+                        .collect(),
                 });
             }
         }
@@ -81,23 +90,44 @@ impl<'a> Module<'a> {
 
     /// The name of a statement's constant.
     pub fn statement(&mut self, query: &Query) -> String {
-        let sql = if query.sql.contains('\n') { format!("\n    {}", indent_code(&query.sql)) } else { query.sql.clone() };
-        let name = self.constant("pub const", &query.hint, format!("&str = {}", literal::lines(&sql)));
-        self.symbols.statements.entry(query.database.clone()).or_default().insert(format!("{}::{name}", self.path));
+        let sql = if query.sql.contains('\n') {
+            format!("\n    {}", indent_code(&query.sql))
+        } else {
+            query.sql.clone()
+        };
+        let name =
+            self.constant("pub const", &query.hint, format!("&str = {}", literal::lines(&sql)));
+        self.symbols
+            .statements
+            .entry(query.database.clone())
+            .or_default()
+            .insert(format!("{}::{name}", self.path));
         name
     }
 
     pub fn pattern(&mut self, regex: &str) -> String {
-        self.constant("static", "pattern", format!("simple::Pattern = simple::Pattern::new({})", literal::string(regex)))
+        self.constant(
+            "static",
+            "pattern",
+            format!("simple::Pattern = simple::Pattern::new({})", literal::string(regex)),
+        )
     }
 
     fn constant(&mut self, keyword: &'static str, hint: &str, definition: String) -> String {
-        self.constants.entry((keyword, definition)).or_insert_with(|| self.constant_names.claim(hint, Case::Constant)).clone()
+        self.constants
+            .entry((keyword, definition))
+            .or_insert_with(|| self.constant_names.claim(hint, Case::Constant))
+            .clone()
     }
 
     pub fn variant(&self, choices: &Rc<Enum>, value: &str) -> String {
         let names = &self.enums[&Rc::as_ptr(choices)];
-        format!("{}::{}", names.name, names.variants[choices.values.iter().position(|known| known == value).unwrap_or_default()])
+        format!(
+            "{}::{}",
+            names.name,
+            names.variants
+                [choices.values.iter().position(|known| known == value).unwrap_or_default()]
+        )
     }
 
     pub fn owned_type(&self, ty: &Type) -> String {
@@ -132,37 +162,71 @@ impl<'a> Module<'a> {
     pub fn argument_types(&mut self) -> String {
         let mut fields = String::new();
         for (index, argument) in self.arguments.iter().enumerate() {
-            let default = argument.default.as_ref().map(|default| format!(" = {}", Printer::new(self, &Function::default()).owned(default)));
-            fields += &literal::comment(argument.description.as_deref().unwrap_or_default(), "        ///");
-            fields += &self.field(&self.fields[index], &argument.name, &argument.ty, &default.unwrap_or_default());
+            let default = argument.default.as_ref().map(|default| {
+                format!(" = {}", Printer::new(self, &Function::default()).owned(default))
+            });
+            fields += &literal::comment(
+                argument.description.as_deref().unwrap_or_default(),
+                "        ///",
+            );
+            fields += &self.field(
+                &self.fields[index],
+                &argument.name,
+                &argument.ty,
+                &default.unwrap_or_default(),
+            );
         }
         let mut out = declaration("arguments", "struct Args", &fields);
         for EnumNames { choices, name, variants } in self.enums.values() {
-            let lines = variants.iter().zip(&choices.values).map(|(variant, value)| format!("        {variant} = {},\n", literal::string(value)));
-            out += &format!("\n{}", declaration("choices", &format!("enum {name}"), &lines.collect::<String>()));
+            let lines = variants.iter().zip(&choices.values).map(|(variant, value)| {
+                format!("        {variant} = {},\n", literal::string(value))
+            });
+            out += &format!(
+                "\n{}",
+                declaration("choices", &format!("enum {name}"), &lines.collect::<String>())
+            );
         }
         out
     }
 
     fn field(&self, field: &str, name: &str, ty: &Type, default: &str) -> String {
-        let label = if field == name { String::new() } else { format!(" as {}", literal::string(name)) };
+        let label =
+            if field == name { String::new() } else { format!(" as {}", literal::string(name)) };
         format!("        {field}: {}{label}{default},\n", self.owned_type(ty))
     }
 
     /// The file: `head`, then the rows and constants that its code has asked for, then `code`.
-    pub fn finish(self, summary: &str, origin: &Origin, head: &[String], code: &[String]) -> String {
+    pub fn finish(
+        self,
+        summary: &str,
+        origin: &Origin,
+        head: &[String],
+        code: &[String],
+    ) -> String {
         let mut out = literal::comment(summary, "//!");
         out += "//!\n";
-        out += &literal::comment(&format!("@generated from `{}`, {}. Edit the spec, not this file.", origin.file, origin.item), "//!");
+        out += &literal::comment(
+            &format!(
+                "@generated from `{}`, {}. Edit the spec, not this file.",
+                origin.file, origin.item
+            ),
+            "//!",
+        );
         out.push('\n');
         for path in &self.imports {
             let _ = writeln!(out, "use crate::{path};");
         }
         let rows = self.symbols.rows_of(&self.path).iter().map(|(row, name)| {
-            let fields = row_fields(row).into_iter().zip(&row.columns).map(|(field, column)| self.field(&field, &column.name, &column.ty, ""));
+            let fields = row_fields(row)
+                .into_iter()
+                .zip(&row.columns)
+                .map(|(field, column)| self.field(&field, &column.name, &column.ty, ""));
             declaration("row", &format!("struct {name}"), &fields.collect::<String>())
         });
-        let constants = self.constants.iter().map(|((keyword, definition), name)| format!("{keyword} {name}: {definition};\n"));
+        let constants = self
+            .constants
+            .iter()
+            .map(|((keyword, definition), name)| format!("{keyword} {name}: {definition};\n"));
         for item in head.iter().cloned().chain(rows).chain(constants).chain(code.iter().cloned()) {
             out.extend(["\n", &item]);
         }
@@ -186,6 +250,7 @@ pub fn field_names<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
 
 /// Indents SQL's later lines, unless a quote spans one of the breaks and so would change.
 fn indent_code(sql: &str) -> String {
-    let spans_a_break = |line: &str| ['\'', '"', '`'].iter().any(|quote| line.matches(*quote).count() % 2 == 1);
+    let spans_a_break =
+        |line: &str| ['\'', '"', '`'].iter().any(|quote| line.matches(*quote).count() % 2 == 1);
     if sql.lines().any(spans_a_break) { sql.to_owned() } else { sql.replace('\n', "\n    ") }
 }

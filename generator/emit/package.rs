@@ -15,18 +15,32 @@ const TEMPLATES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/templates
 
 const PACKAGE_IN_LOCK: &str = "name = \"cameleer-crate\"";
 
-pub fn add(files: &mut Files, program: &Program, symbols: &Symbols, package: &Package) -> Result<(), minijinja::Error> {
+pub fn add(
+    files: &mut Files,
+    program: &Program,
+    symbols: &Symbols,
+    package: &Package,
+) -> Result<(), minijinja::Error> {
     let has = json!({
         "sqlite": !program.databases.is_empty(),
         "upstream": !program.apis.is_empty(),
         "scenarios": package.scenarios.is_some(),
     });
     let systems = systems(files, program, symbols);
-    let pairs = |pairs: &[(String, String)]| slice(pairs.iter().map(|(key, value)| format!("({}, {})", literal::string(key), literal::wrapped(value, "            "))));
-    let statics = |folder: &str, modules: &[String], name: &str| slice(modules.iter().map(|module| format!("&{folder}::{module}::{name}")));
-    let folders = ["prompts", "resources", "routes", "tools"].into_iter().filter(|folder| files.contains_key(&format!("src/{folder}/mod.rs")));
+    let pairs = |pairs: &[(String, String)]| {
+        slice(pairs.iter().map(|(key, value)| {
+            format!("({}, {})", literal::string(key), literal::wrapped(value, "            "))
+        }))
+    };
+    let statics = |folder: &str, modules: &[String], name: &str| {
+        slice(modules.iter().map(|module| format!("&{folder}::{module}::{name}")))
+    };
+    let folders = ["prompts", "resources", "routes", "tools"]
+        .into_iter()
+        .filter(|folder| files.contains_key(&format!("src/{folder}/mod.rs")));
     let folders: Vec<_> = folders.collect();
-    let mut system_names: Vec<_> = symbols.systems.values().map(|name| format!("&systems::{name}")).collect();
+    let mut system_names: Vec<_> =
+        symbols.systems.values().map(|name| format!("&systems::{name}")).collect();
     system_names.sort();
     let context = json!({
         "name": program.name,
@@ -55,20 +69,40 @@ pub fn add(files: &mut Files, program: &Program, symbols: &Symbols, package: &Pa
 
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.set_syntax(minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?);
+    environment.set_syntax(
+        minijinja::syntax::SyntaxConfig::builder()
+            .trim_blocks(true)
+            .keep_trailing_newline(true)
+            .build()?,
+    );
     let is_wanted = |folder: &str| has.get(folder) != Some(&Value::Bool(false));
     for (path, text) in TEMPLATES {
         match path.split_once('/') {
             Some(("crate", "src/systems.rs.jinja")) if systems.is_empty() => {}
             Some(("crate", "Cargo.lock.in")) if package.is_member => {}
-            Some(("crate", "Cargo.lock.in")) => drop(files.insert("Cargo.lock".to_owned(), lock_file(text, &program.name))),
-            Some(("crate", path)) => drop(files.insert(path.trim_end_matches(".jinja").replace("dot-", "."), environment.render_str(text, Serde(&context))?)),
-            Some(("runtime", "mod.rs")) => {
-                let is_kept = |line: &&str| line.strip_prefix("pub mod ").is_none_or(|name| is_wanted(name.trim_end_matches([';', '\n'])));
-                files.insert("src/runtime/mod.rs".to_owned(), text.split_inclusive('\n').filter(is_kept).collect());
+            Some(("crate", "Cargo.lock.in")) => {
+                drop(files.insert("Cargo.lock".to_owned(), lock_file(text, &program.name)))
             }
-            Some(("runtime", inner)) if is_wanted(inner.split('/').next().unwrap_or_default()) => drop(files.insert(format!("src/{path}"), (*text).to_owned())),
-            Some(("scenario", _)) if is_wanted("scenarios") => drop(files.insert(format!("tests/{path}"), (*text).to_owned())),
+            Some(("crate", path)) => drop(files.insert(
+                path.trim_end_matches(".jinja").replace("dot-", "."),
+                environment.render_str(text, Serde(&context))?,
+            )),
+            Some(("runtime", "mod.rs")) => {
+                let is_kept = |line: &&str| {
+                    line.strip_prefix("pub mod ")
+                        .is_none_or(|name| is_wanted(name.trim_end_matches([';', '\n'])))
+                };
+                files.insert(
+                    "src/runtime/mod.rs".to_owned(),
+                    text.split_inclusive('\n').filter(is_kept).collect(),
+                );
+            }
+            Some(("runtime", inner)) if is_wanted(inner.split('/').next().unwrap_or_default()) => {
+                drop(files.insert(format!("src/{path}"), (*text).to_owned()))
+            }
+            Some(("scenario", _)) if is_wanted("scenarios") => {
+                drop(files.insert(format!("tests/{path}"), (*text).to_owned()))
+            }
             _ => {}
         }
     }
@@ -96,7 +130,12 @@ fn systems(files: &mut Files, program: &Program, symbols: &Symbols) -> Vec<Strin
             slice(symbols.statements.get(&database.name).into_iter().flatten().cloned()),
         ));
     }
-    items.extend(program.apis.iter().map(|api| request::api(api, &symbols.systems[&System::Api(api.name.clone())])));
+    items.extend(
+        program
+            .apis
+            .iter()
+            .map(|api| request::api(api, &symbols.systems[&System::Api(api.name.clone())])),
+    );
     items
 }
 
@@ -112,5 +151,7 @@ fn lock_file(template: &str, name: &str) -> String {
 /// Whether a dependency has this name, which the crate then cannot.
 pub fn is_dependency(name: &str) -> bool {
     let line = format!("name = \"{}\"\n", name.replace('_', "-"));
-    TEMPLATES.iter().any(|(path, text)| *path == "crate/Cargo.lock.in" && text.replace('_', "-").contains(&line))
+    TEMPLATES.iter().any(|(path, text)| {
+        *path == "crate/Cargo.lock.in" && text.replace('_', "-").contains(&line)
+    })
 }

@@ -16,7 +16,8 @@ pub const TYPES: &[&str] = &[
     "Pin", "Prompt", "PromptArgument", "RateLimit", "Redact", "Reply", "Resource", "Result", "Scheme", "Some", "StartValue",
     "String", "Style", "Tool", "Value", "Variable", "Vec",
 ];
-const CONSTANTS: &[&str] = &["TOOL", "RESOURCE", "PROMPT", "APPROVAL_ENDPOINT", "PARKED_ENDPOINT", "BAKED"];
+const CONSTANTS: &[&str] =
+    &["TOOL", "RESOURCE", "PROMPT", "APPROVAL_ENDPOINT", "PARKED_ENDPOINT", "BAKED"];
 /// Modules that handlers use, and file names that Windows refuses.
 const MODULES: &[&str] = &["log", "simple", "settings", "std", "core", "aux", "con", "nul", "prn"];
 
@@ -54,24 +55,41 @@ impl Symbols {
             names.map(|name| taken.claim(name, Case::Snake)).collect::<Vec<_>>()
         };
         let mut constants = Namespace::without(CONSTANTS);
-        let databases = program.databases.iter().map(|database| (System::Database(database.name.clone()), &database.name));
-        let systems = databases.chain(program.apis.iter().map(|api| (System::Api(api.name.clone()), &api.name)));
-        let systems = systems.map(|(system, name)| (system, constants.claim(name, Case::Constant))).collect();
+        let databases = program
+            .databases
+            .iter()
+            .map(|database| (System::Database(database.name.clone()), &database.name));
+        let systems = databases
+            .chain(program.apis.iter().map(|api| (System::Api(api.name.clone()), &api.name)));
+        let systems =
+            systems.map(|(system, name)| (system, constants.claim(name, Case::Constant))).collect();
 
         let route_names: IndexSet<_> = program.routes.iter().map(|route| &route.name).collect();
         let route_modules = modules(&mut route_names.iter().copied());
         let mut variant_counts = HashMap::new();
         let routes = program.routes.iter().map(|route| {
-            let count = *variant_counts.entry(&route.name).and_modify(|count| *count += 1).or_insert(1);
-            let (function, output) = if count == 1 { ("run".to_owned(), "Output".to_owned()) } else { (format!("run_{count}"), format!("Output{count}")) };
-            RouteName { module: route_modules[route_names.get_index_of(&route.name).unwrap_or_default()].clone(), function, output }
+            let count =
+                *variant_counts.entry(&route.name).and_modify(|count| *count += 1).or_insert(1);
+            let (function, output) = if count == 1 {
+                ("run".to_owned(), "Output".to_owned())
+            } else {
+                (format!("run_{count}"), format!("Output{count}"))
+            };
+            RouteName {
+                module: route_modules[route_names.get_index_of(&route.name).unwrap_or_default()]
+                    .clone(),
+                function,
+                output,
+            }
         });
 
         let mut symbols = Self {
             systems,
             constants,
             tools: modules(&mut program.tools.iter().map(|tool| &tool.listing.name)),
-            resources: modules(&mut program.resources.iter().map(|resource| &resource.listing.name)),
+            resources: modules(
+                &mut program.resources.iter().map(|resource| &resource.listing.name),
+            ),
             prompts: modules(&mut program.prompts.iter().map(|prompt| &prompt.listing.name)),
             routes: routes.collect(),
             rows: HashMap::new(),
@@ -86,17 +104,35 @@ impl Symbols {
 
     /// Before any module is printed, since a row can be passed to a route that comes earlier.
     fn name_rows(&mut self, program: &Program) {
-        let tools = program.tools.iter().zip(&self.tools).flat_map(|(tool, module)| tool.functions().map(move |function| (format!("tools::{module}"), function)));
-        let resources = program.resources.iter().zip(&self.resources).map(|(resource, module)| (format!("resources::{module}"), &resource.handler));
-        let prompts = program.prompts.iter().zip(&self.prompts).map(|(prompt, module)| (format!("prompts::{module}"), &prompt.handler));
-        let routes = program.routes.iter().zip(&self.routes).map(|(route, name)| (format!("routes::{}", name.module), &route.function));
+        let tools = program.tools.iter().zip(&self.tools).flat_map(|(tool, module)| {
+            tool.functions().map(move |function| (format!("tools::{module}"), function))
+        });
+        let resources = program
+            .resources
+            .iter()
+            .zip(&self.resources)
+            .map(|(resource, module)| (format!("resources::{module}"), &resource.handler));
+        let prompts = program
+            .prompts
+            .iter()
+            .zip(&self.prompts)
+            .map(|(prompt, module)| (format!("prompts::{module}"), &prompt.handler));
+        let routes = program
+            .routes
+            .iter()
+            .zip(&self.routes)
+            .map(|(route, name)| (format!("routes::{}", name.module), &route.function));
         let mut namespaces = HashMap::new();
         for (path, function) in tools.chain(resources).chain(prompts).chain(routes) {
             for row in fetched_rows(function) {
                 self.row_paths.entry(Rc::as_ptr(&row)).or_insert_with(|| {
-                    let types = namespaces.entry(path.clone()).or_insert_with(|| Namespace::without(TYPES));
+                    let types =
+                        namespaces.entry(path.clone()).or_insert_with(|| Namespace::without(TYPES));
                     let is_output = row.hint.to_lowercase().starts_with("output");
-                    let name = types.claim(&if is_output { format!("{} row", row.hint) } else { row.hint.clone() }, Case::Type);
+                    let name = types.claim(
+                        &if is_output { format!("{} row", row.hint) } else { row.hint.clone() },
+                        Case::Type,
+                    );
                     self.rows.entry(path.clone()).or_default().push((row, name.clone()));
                     (path.clone(), name)
                 });
@@ -116,7 +152,9 @@ impl Symbols {
 
     pub fn value(&mut self, placeholder: &str) -> &str {
         let names = &mut self.value_names;
-        self.values.entry(placeholder.to_owned()).or_insert_with(|| names.claim(placeholder, Case::Constant))
+        self.values
+            .entry(placeholder.to_owned())
+            .or_insert_with(|| names.claim(placeholder, Case::Constant))
     }
 }
 

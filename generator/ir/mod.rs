@@ -181,8 +181,12 @@ pub struct Migration {
 impl Tool {
     /// Its handler, if that is a route, and its approval endpoints.
     pub fn functions(&self) -> impl Iterator<Item = &Function> {
-        let handler = if let Handler::Route(function) = &self.handler { Some(function) } else { None };
-        handler.into_iter().chain(&self.guards.approval_endpoint).chain(&self.guards.parked_endpoint)
+        let handler =
+            if let Handler::Route(function) = &self.handler { Some(function) } else { None };
+        handler
+            .into_iter()
+            .chain(&self.guards.approval_endpoint)
+            .chain(&self.guards.parked_endpoint)
     }
 
     pub fn needs_approval(&self) -> bool {

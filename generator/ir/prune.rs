@@ -6,17 +6,28 @@ impl Program {
     pub fn prune(&mut self) {
         let mut entries: Vec<&mut Function> = Vec::new();
         for tool in &mut self.tools {
-            entries.extend(if let Handler::Route(function) = &mut tool.handler { Some(function) } else { None });
-            entries.extend(tool.guards.approval_endpoint.iter_mut().chain(&mut tool.guards.parked_endpoint));
+            entries.extend(if let Handler::Route(function) = &mut tool.handler {
+                Some(function)
+            } else {
+                None
+            });
+            entries.extend(
+                tool.guards.approval_endpoint.iter_mut().chain(&mut tool.guards.parked_endpoint),
+            );
         }
         entries.extend(self.resources.iter_mut().map(|resource| &mut resource.handler));
         entries.extend(self.prompts.iter_mut().map(|prompt| &mut prompt.handler));
         // Shared routes first, so that their indexes are the same here.
         let route_count = self.routes.len();
-        let mut functions: Vec<&mut Function> = self.routes.iter_mut().map(|route| &mut route.function).chain(entries).collect();
+        let mut functions: Vec<&mut Function> =
+            self.routes.iter_mut().map(|route| &mut route.function).chain(entries).collect();
 
         let mut needs = Needs {
-            of: functions.iter().enumerate().map(|(index, function)| Need::new(function, index >= route_count)).collect(),
+            of: functions
+                .iter()
+                .enumerate()
+                .map(|(index, function)| Need::new(function, index >= route_count))
+                .collect(),
             current: 0,
             grew: true,
         };
@@ -30,10 +41,15 @@ impl Program {
             }
         }
 
-        let kept_before = needs.of.iter().scan(0, |kept, need| Some(std::mem::replace(kept, *kept + usize::from(need.is_called))));
+        let kept_before = needs.of.iter().scan(0, |kept, need| {
+            Some(std::mem::replace(kept, *kept + usize::from(need.is_called)))
+        });
         let new_indexes: Vec<usize> = kept_before.collect();
-        for (function, need) in functions.iter_mut().zip(&needs.of).filter(|(_, need)| need.is_called) {
-            Sweep { needs: &needs.of, own: need, new_indexes: &new_indexes }.block(&mut function.body, &need.outputs);
+        for (function, need) in
+            functions.iter_mut().zip(&needs.of).filter(|(_, need)| need.is_called)
+        {
+            Sweep { needs: &needs.of, own: need, new_indexes: &new_indexes }
+                .block(&mut function.body, &need.outputs);
             function.inputs.retain(|input| need.locals[input.0]);
             keep(&mut function.outputs, need.outputs.iter().copied());
         }
@@ -51,12 +67,17 @@ struct Need {
 
 impl Need {
     fn new(function: &Function, is_called: bool) -> Self {
-        let (locals, outputs) = (vec![false; function.locals.len()], vec![false; function.outputs.len()]);
+        let (locals, outputs) =
+            (vec![false; function.locals.len()], vec![false; function.outputs.len()]);
         Self { is_called, locals, outputs, inputs: function.inputs.clone() }
     }
 
     fn results(&self, statement: &Statement) -> Vec<bool> {
-        statement.results.iter().map(|result| result.is_some_and(|local| self.locals[local.0])).collect()
+        statement
+            .results
+            .iter()
+            .map(|result| result.is_some_and(|local| self.locals[local.0]))
+            .collect()
     }
 
     fn inputs(&self) -> impl Iterator<Item = bool> {
@@ -73,7 +94,12 @@ struct Needs {
 impl Needs {
     /// Says whether any of the block's statements must run.
     fn mark(&mut self, block: &Block, wanted: &[bool]) -> bool {
-        block.yields.iter().zip(wanted).filter(|(_, wanted)| **wanted).for_each(|(value, _)| self.read(value));
+        block
+            .yields
+            .iter()
+            .zip(wanted)
+            .filter(|(_, wanted)| **wanted)
+            .for_each(|(value, _)| self.read(value));
         let mut runs = false;
         for statement in block.statements.iter().rev() {
             let results = self.of[self.current].results(statement);
@@ -85,7 +111,9 @@ impl Needs {
             if let Action::Call { route, .. } = statement.action {
                 let callee = &mut self.of[route];
                 self.grew |= !std::mem::replace(&mut callee.is_called, true);
-                for (output, _) in callee.outputs.iter_mut().zip(&results).filter(|(_, wanted)| **wanted) {
+                for (output, _) in
+                    callee.outputs.iter_mut().zip(&results).filter(|(_, wanted)| **wanted)
+                {
                     self.grew |= !std::mem::replace(output, true);
                 }
                 keep(&mut operands, callee.inputs());
@@ -110,7 +138,9 @@ impl Needs {
 /// Whether it matters even if nothing reads its results. A branch also does if its blocks do.
 fn has_effect(action: &Action) -> bool {
     match action {
-        Action::Evaluate(value) | Action::If { test: value, .. } | Action::IfPresent { value, .. } => value.can_fail(),
+        Action::Evaluate(value)
+        | Action::If { test: value, .. }
+        | Action::IfPresent { value, .. } => value.can_fail(),
         _ => true,
     }
 }
@@ -130,14 +160,28 @@ impl Sweep<'_> {
     /// Says whether to keep it.
     fn statement(&self, statement: &mut Statement) -> bool {
         let wanted = self.own.results(statement);
-        statement.results.iter_mut().zip(&wanted).for_each(|(result, wanted)| *result = result.filter(|_| *wanted));
+        statement
+            .results
+            .iter_mut()
+            .zip(&wanted)
+            .for_each(|(result, wanted)| *result = result.filter(|_| *wanted));
         let is_null = |value: &Expr| Expr::new(Type::Bool, ExprKind::IsNull(value.clone()));
         match &mut statement.action {
-            Action::IfPresent { value, present, then, otherwise } if !self.own.locals[present.0] => {
-                statement.action = Action::If { test: is_null(value).negate(), then: std::mem::take(then), otherwise: std::mem::take(otherwise) };
+            Action::IfPresent { value, present, then, otherwise }
+                if !self.own.locals[present.0] =>
+            {
+                statement.action = Action::If {
+                    test: is_null(value).negate(),
+                    then: std::mem::take(then),
+                    otherwise: std::mem::take(otherwise),
+                };
             }
             Action::Unwrap { value, otherwise } if !wanted[0] => {
-                statement.action = Action::If { test: is_null(value), then: std::mem::take(otherwise), otherwise: Block::default() };
+                statement.action = Action::If {
+                    test: is_null(value),
+                    then: std::mem::take(otherwise),
+                    otherwise: Block::default(),
+                };
             }
             _ => {}
         }
@@ -156,7 +200,9 @@ impl Sweep<'_> {
             _ => {}
         }
         let runs = |block: &&Block| !block.statements.is_empty();
-        wanted.contains(&true) || has_effect(&statement.action) || statement.action.blocks().iter().any(runs)
+        wanted.contains(&true)
+            || has_effect(&statement.action)
+            || statement.action.blocks().iter().any(runs)
     }
 }
 

@@ -17,7 +17,13 @@ use crate::source::File;
 use crate::sql::DataSources;
 
 /// `is_whole` says that every spec could be read. The program is sound only if nothing was reported.
-pub fn program(cx: &Context, name: String, specs: &[Rc<File>], sources: &DataSources, mut is_whole: bool) -> Program {
+pub fn program(
+    cx: &Context,
+    name: String,
+    specs: &[Rc<File>],
+    sources: &DataSources,
+    mut is_whole: bool,
+) -> Program {
     let mut program = Program { name, databases: sources.databases(), ..Program::default() };
     let (mut routes, mut operations) = (Vec::new(), Vec::new());
     for file in specs {
@@ -50,13 +56,24 @@ pub fn program(cx: &Context, name: String, specs: &[Rc<File>], sources: &DataSou
 
     exposure::settle(cx, &mut program);
     let redact = cx.ok(cx.config.fixed("cameleer.redact")).flatten();
-    program.redact = redact.and_then(|kinds| cx.ok(draft::redactions(cx, &kinds))).unwrap_or_default();
+    program.redact =
+        redact.and_then(|kinds| cx.ok(draft::redactions(cx, &kinds))).unwrap_or_default();
     for (rest, setting) in cx.config.under("cameleer.api.").filter(|_| is_whole) {
-        if !program.apis.iter().any(|api| rest.strip_prefix(&api.name).is_some_and(|option| option.starts_with('.'))) {
+        if !program
+            .apis
+            .iter()
+            .any(|api| rest.strip_prefix(&api.name).is_some_and(|option| option.starts_with('.')))
+        {
             let name = rest.split('.').next().unwrap_or_default();
-            cx.report(Diagnostic::error(Code::UnknownSetting, setting.key.span, format!("no API description is called `{name}`"))
+            cx.report(
+                Diagnostic::error(
+                    Code::UnknownSetting,
+                    setting.key.span,
+                    format!("no API description is called `{name}`"),
+                )
                 .help("an API goes by its file's name, less the ending")
-                .suggest(name, program.apis.iter().map(|api| &api.name)));
+                .suggest(name, program.apis.iter().map(|api| &api.name)),
+            );
         }
     }
     program.settings = cx.config.baked();
@@ -65,18 +82,32 @@ pub fn program(cx: &Context, name: String, specs: &[Rc<File>], sources: &DataSou
 }
 
 /// `cameleer.tool.NAME.OPTION`, by the name that the spec gives the tool.
-fn overrides<'a>(cx: &'a Context, drafts: &[Draft], is_whole: bool) -> BTreeMap<&'a str, Vec<Setting>> {
-    let names: std::collections::BTreeSet<_> = drafts.iter().map(|draft| draft.tool.listing.name.as_str()).collect();
+fn overrides<'a>(
+    cx: &'a Context,
+    drafts: &[Draft],
+    is_whole: bool,
+) -> BTreeMap<&'a str, Vec<Setting>> {
+    let names: std::collections::BTreeSet<_> =
+        drafts.iter().map(|draft| draft.tool.listing.name.as_str()).collect();
     let mut by_tool: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (rest, setting) in cx.config.under("cameleer.tool.") {
         let pinned = rest.split_once(".pin.");
         let (name, option) = pinned.or(rest.rsplit_once('.')).unwrap_or((rest, ""));
         if is_whole && !names.contains(name) {
-            cx.report(Diagnostic::error(Code::UnknownTool, cx.sources.narrow(setting.key.span, name), format!("there is no tool `{name}`"))
+            cx.report(
+                Diagnostic::error(
+                    Code::UnknownTool,
+                    cx.sources.narrow(setting.key.span, name),
+                    format!("there is no tool `{name}`"),
+                )
                 .help("use the name that the spec gives it, also where a setting renames it")
-                .suggest(name, &names));
+                .suggest(name, &names),
+            );
         } else if pinned.is_none() {
-            by_tool.entry(name).or_default().push(Setting { key: setting.key.span.wrap(option.to_owned()), value: setting.value.clone() });
+            by_tool.entry(name).or_default().push(Setting {
+                key: setting.key.span.wrap(option.to_owned()),
+                value: setting.value.clone(),
+            });
         }
     }
     by_tool

@@ -16,13 +16,25 @@ use crate::source::Spanned;
 const DEFAULT_WINDOW: Duration = Duration::from_secs(3600);
 const DEFAULT_RATE_PERIOD: Duration = Duration::from_secs(60);
 
-pub fn apply(cx: &Context, flow: &mut Flow, Draft { mut tool, options }: Draft, overrides: Vec<Setting>) -> Tool {
+pub fn apply(
+    cx: &Context,
+    flow: &mut Flow,
+    Draft { mut tool, options }: Draft,
+    overrides: Vec<Setting>,
+) -> Tool {
     let mut written = Written { cx, options: HashMap::new() };
     for option in options.into_iter().chain(overrides) {
         let plain = option.key.replace(['-', '_'], "");
         match OPTIONS.iter().find(|known| known.eq_ignore_ascii_case(&plain)) {
             Some(known) => drop(written.options.insert(known, option)),
-            None => cx.report(Diagnostic::error(Code::UnknownOption, option.key.span, format!("a tool has no option `{}`", option.key.value)).suggest(&option.key, OPTIONS)),
+            None => cx.report(
+                Diagnostic::error(
+                    Code::UnknownOption,
+                    option.key.span,
+                    format!("a tool has no option `{}`", option.key.value),
+                )
+                .suggest(&option.key, OPTIONS),
+            ),
         }
     }
 
@@ -45,12 +57,24 @@ pub fn apply(cx: &Context, flow: &mut Flow, Draft { mut tool, options }: Draft, 
         idempotent: said.idempotent.or(tool.hints.idempotent),
         open_world: said.open_world.or(tool.hints.open_world),
     };
-    if let Some((write, hint)) = tool.effects.first_write().zip(written.options.get("readOnlyHint")).filter(|_| said.read_only == Some(true)) {
-        cx.report(Diagnostic::error(Code::ReadOnlyWrites, write, format!("`{}` is read-only, but this changes something", tool.listing.name))
+    if let Some((write, hint)) = tool
+        .effects
+        .first_write()
+        .zip(written.options.get("readOnlyHint"))
+        .filter(|_| said.read_only == Some(true))
+    {
+        cx.report(
+            Diagnostic::error(
+                Code::ReadOnlyWrites,
+                write,
+                format!("`{}` is read-only, but this changes something", tool.listing.name),
+            )
             .related(hint.key.span, "declared read-only here")
-            .help("remove `readOnlyHint`, or move this step to another tool"));
+            .help("remove `readOnlyHint`, or move this step to another tool"),
+        );
     }
-    tool.guards = Guarding { written, flow, tool: &tool }.guards(said.destructive.unwrap_or(tool.effects.destroys));
+    tool.guards = Guarding { written, flow, tool: &tool }
+        .guards(said.destructive.unwrap_or(tool.effects.destroys));
     tool
 }
 
@@ -75,11 +99,22 @@ impl Written<'_> {
 
     fn parse<T>(&self, key: &str, read: impl Fn(&str) -> units::Parsed<T>) -> Option<T> {
         let text = self.text(key)?;
-        self.cx.ok(read(&text).map_err(|expected| Diagnostic::error(Code::InvalidValue, text.span, format!("`{key}` cannot be `{}`", text.value)).help(expected)))
+        self.cx.ok(read(&text).map_err(|expected| {
+            Diagnostic::error(
+                Code::InvalidValue,
+                text.span,
+                format!("`{key}` cannot be `{}`", text.value),
+            )
+            .help(expected)
+        }))
     }
 
     fn duration(&self, key: &str) -> Option<Duration> {
-        self.parse(key, |text| Some(units::duration(text)?).filter(|duration| !duration.is_zero()).ok_or("expected more than 0"))
+        self.parse(key, |text| {
+            Some(units::duration(text)?)
+                .filter(|duration| !duration.is_zero())
+                .ok_or("expected more than 0")
+        })
     }
 
     /// `None` for `auto`.
@@ -95,8 +130,17 @@ impl Written<'_> {
 
     /// An option that only qualifies a guard is a sign that its author thinks the guard is on.
     fn needs(&self, key: &str, is_on: bool, switch: &str, remedy: &str) {
-        if let Some(option) = self.options.get(key).filter(|_| !is_on && !self.options.contains_key(switch)) {
-            self.cx.report(Diagnostic::error(Code::MissingKey, option.key.span, format!("`{key}` has no effect on this tool")).help(remedy));
+        if let Some(option) =
+            self.options.get(key).filter(|_| !is_on && !self.options.contains_key(switch))
+        {
+            self.cx.report(
+                Diagnostic::error(
+                    Code::MissingKey,
+                    option.key.span,
+                    format!("`{key}` has no effect on this tool"),
+                )
+                .help(remedy),
+            );
         }
     }
 }
@@ -110,9 +154,19 @@ struct Guarding<'a, 'f> {
 impl Guarding<'_, '_> {
     fn guards(&mut self, is_destructive: bool) -> Guards {
         let (cx, tool) = (self.written.cx, self.tool);
-        let approval = match self.written.options.get("approval").map(|option| option.value.clone()).filter(|text| text.contains("${")) {
+        let approval = match self
+            .written
+            .options
+            .get("approval")
+            .map(|option| option.value.clone())
+            .filter(|text| text.contains("${"))
+        {
             Some(predicate) => self.predicate(&predicate).map_or(Approval::Always, Approval::When),
-            None => match self.written.switch("approval", "expected `auto`, `always`, `never` or a Simple predicate").unwrap_or(is_destructive) {
+            None => match self
+                .written
+                .switch("approval", "expected `auto`, `always`, `never` or a Simple predicate")
+                .unwrap_or(is_destructive)
+            {
                 true => Approval::Always,
                 false => Approval::Never,
             },
@@ -122,15 +176,30 @@ impl Guarding<'_, '_> {
         self.written.needs("approvalTimeout", asks, "approval", "add `approval: always`");
         self.written.needs("rateLimitPeriod", false, "rateLimit", "add `rateLimit`");
         let own_endpoint = self.written.text("approvalEndpoint").filter(|_| asks);
-        let parked_endpoint = cx.ok(cx.config.fixed("cameleer.approval-endpoint")).flatten().filter(|_| asks && own_endpoint.is_none());
+        let parked_endpoint = cx
+            .ok(cx.config.fixed("cameleer.approval-endpoint"))
+            .flatten()
+            .filter(|_| asks && own_endpoint.is_none());
 
         // A result that only reads would go stale, and repeating it does no harm.
-        let may_repeat = tool.hints.idempotent == Some(true) || tool.effects.first_write().is_none();
-        let has_key = tool.effects.first_write().is_some() && tool.arguments.iter().any(|argument| argument.name == "idempotency_key");
-        let remembers = self.written.switch("idempotency", "expected `auto`, `always` or `never`").unwrap_or(!may_repeat || has_key);
-        self.written.needs("idempotencyWindow", remembers, "idempotency", "add `idempotency: always`");
+        let may_repeat =
+            tool.hints.idempotent == Some(true) || tool.effects.first_write().is_none();
+        let has_key = tool.effects.first_write().is_some()
+            && tool.arguments.iter().any(|argument| argument.name == "idempotency_key");
+        let remembers = self
+            .written
+            .switch("idempotency", "expected `auto`, `always` or `never`")
+            .unwrap_or(!may_repeat || has_key);
+        self.written.needs(
+            "idempotencyWindow",
+            remembers,
+            "idempotency",
+            "add `idempotency: always`",
+        );
         let window = self.written.duration("idempotencyWindow").unwrap_or(DEFAULT_WINDOW);
-        let calls = self.written.parse("rateLimit", |text| u32::try_from(units::count(text)?).map_err(|_| "expected a smaller number"));
+        let calls = self.written.parse("rateLimit", |text| {
+            u32::try_from(units::count(text)?).map_err(|_| "expected a smaller number")
+        });
         let period = self.written.duration("rateLimitPeriod").unwrap_or(DEFAULT_RATE_PERIOD);
 
         Guards {
@@ -139,8 +208,17 @@ impl Guarding<'_, '_> {
             parked_endpoint: parked_endpoint.and_then(|uri| cx.ok(self.endpoint(&uri, true))),
             approval_timeout: self.written.duration("approvalTimeout"),
             remember_for: remembers.then_some(window),
-            redact: self.written.text("redact").and_then(|kinds| cx.ok(redactions(cx, &kinds))).unwrap_or_default(),
-            authorize: self.written.options.get("authorize").map(|option| option.value.clone()).and_then(|text| self.predicate(&text)),
+            redact: self
+                .written
+                .text("redact")
+                .and_then(|kinds| cx.ok(redactions(cx, &kinds)))
+                .unwrap_or_default(),
+            authorize: self
+                .written
+                .options
+                .get("authorize")
+                .map(|option| option.value.clone())
+                .and_then(|text| self.predicate(&text)),
             allowed_roles: self.written.list("allowedRoles"),
             timeout: self.written.duration("timeout"),
             rate_limit: calls.filter(|calls| *calls > 0).map(|calls| (calls, period)),
@@ -149,18 +227,30 @@ impl Guarding<'_, '_> {
 
     fn predicate(&mut self, text: &Spanned) -> Option<Expr> {
         let (cx, tool) = (self.written.cx, self.tool);
-        let expression = cx.ok(Expression::predicate(cx, &text.span.wrap(text.trim().to_owned())))?;
-        cx.ok(self.flow.predicate(Entry::new(text.span, &tool.listing.name, &tool.arguments), &expression))
+        let expression =
+            cx.ok(Expression::predicate(cx, &text.span.wrap(text.trim().to_owned())))?;
+        cx.ok(self
+            .flow
+            .predicate(Entry::new(text.span, &tool.listing.name, &tool.arguments), &expression))
     }
 
     fn endpoint(&mut self, uri: &Spanned, serves_many: bool) -> Result<Function> {
         let name = uri.trim().strip_prefix("direct:").ok_or_else(|| {
-            Diagnostic::error(Code::Unsupported, uri.span, "an approval endpoint must be a route").help("write `direct:NAME`, and put its steps there")
+            Diagnostic::error(Code::Unsupported, uri.span, "an approval endpoint must be a route")
+                .help("write `direct:NAME`, and put its steps there")
         })?;
-        let entry = Entry { is_tolerant: serves_many, ..Entry::new(uri.span, &self.tool.listing.name, &self.tool.arguments) };
+        let entry = Entry {
+            is_tolerant: serves_many,
+            ..Entry::new(uri.span, &self.tool.listing.name, &self.tool.arguments)
+        };
         let function = self.flow.caller_of(entry, uri.span.wrap(name.to_owned()));
         match function.effects.asks {
-            Some(span) => Err(Diagnostic::error(Code::Unsupported, span, "an approval endpoint cannot ask the user a question").help("for the user to approve, leave the endpoint out")),
+            Some(span) => Err(Diagnostic::error(
+                Code::Unsupported,
+                span,
+                "an approval endpoint cannot ask the user a question",
+            )
+            .help("for the user to approve, leave the endpoint out")),
             None => Ok(function),
         }
     }

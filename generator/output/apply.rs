@@ -17,17 +17,25 @@ impl Plan {
             return Ok(());
         }
         let mut done = Vec::new();
-        let staging = make_folders(&self.folder, &mut done).and_then(|()| tempfile::Builder::new().prefix(".cameleer-gen-").tempdir_in(&self.folder));
-        let staging = staging.map_err(|error| format!("cannot write to {}: {error}", self.folder.display()));
+        let staging = make_folders(&self.folder, &mut done).and_then(|()| {
+            tempfile::Builder::new().prefix(".cameleer-gen-").tempdir_in(&self.folder)
+        });
+        let staging =
+            staging.map_err(|error| format!("cannot write to {}: {error}", self.folder.display()));
         let made_before = done.len();
-        let outcome = staging.and_then(|staging| self.swap(staging.path(), &mut done).inspect_err(|_| undo(done.split_off(made_before))));
+        let outcome = staging.and_then(|staging| {
+            self.swap(staging.path(), &mut done).inspect_err(|_| undo(done.split_off(made_before)))
+        });
         if outcome.is_err() {
             undo(done);
             return outcome;
         }
         for deleted in self.changes.iter().filter(|change| change.new.is_none()) {
             // Only an empty folder can be removed.
-            let folders = Path::new(&deleted.path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+            let folders = Path::new(&deleted.path)
+                .ancestors()
+                .skip(1)
+                .filter(|folder| !folder.as_os_str().is_empty());
             folders.for_each(|folder| drop(fs::remove_dir(self.folder.join(folder))));
         }
         Ok(())
@@ -35,10 +43,16 @@ impl Plan {
 
     /// Writes every new file into `staging` first, so that a full disk is met before anything moves.
     fn swap(&self, staging: &Path, done: &mut Vec<Done>) -> Result<(), String> {
-        let failed = |path: &str, error: io::Error| format!("cannot write {}: {error}", self.folder.join(path).display());
+        let failed = |path: &str, error: io::Error| {
+            format!("cannot write {}: {error}", self.folder.join(path).display())
+        };
         let staged = |index: usize| staging.join(format!("new-{index}"));
         for (index, change) in self.changes.iter().enumerate() {
-            change.new.iter().try_for_each(|text| fs::write(staged(index), text)).map_err(|error| failed(&change.path, error))?;
+            change
+                .new
+                .iter()
+                .try_for_each(|text| fs::write(staged(index), text))
+                .map_err(|error| failed(&change.path, error))?;
         }
         self.changes.iter().enumerate().try_for_each(|(index, change)| {
             let target = self.folder.join(&change.path);
@@ -58,7 +72,10 @@ impl Plan {
 }
 
 fn make_folders(folder: &Path, done: &mut Vec<Done>) -> io::Result<()> {
-    let missing: Vec<_> = folder.ancestors().take_while(|folder| !folder.as_os_str().is_empty() && !folder.exists()).collect();
+    let missing: Vec<_> = folder
+        .ancestors()
+        .take_while(|folder| !folder.as_os_str().is_empty() && !folder.exists())
+        .collect();
     for folder in missing.into_iter().rev().filter(|folder| !folder.exists()) {
         fs::create_dir(folder)?;
         done.push(Done::MadeFolder(folder.to_owned()));

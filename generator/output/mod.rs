@@ -40,11 +40,17 @@ impl Plan {
             Err(error) => Err(format!("cannot read {}: {error}", folder.join(path).display())),
         };
         let old_record = match read(record::PATH)?.as_deref().map(Record::parse) {
-            Some(Err(cause)) if !force => return Err(format!("cannot use {}: {cause}\nRestore it, or pass --force to write a new one.", folder.join(record::PATH).display())),
+            Some(Err(cause)) if !force => {
+                return Err(format!(
+                    "cannot use {}: {cause}\nRestore it, or pass --force to write a new one.",
+                    folder.join(record::PATH).display()
+                ));
+            }
             parsed => parsed.and_then(Result::ok).unwrap_or_default(),
         };
         let owned = files.iter().filter(|(path, _)| !SEEDS.contains(&path.as_str()));
-        let new_record = Record(owned.map(|(path, text)| (path.clone(), digest_of(text))).collect());
+        let new_record =
+            Record(owned.map(|(path, text)| (path.clone(), digest_of(text))).collect());
 
         let paths: BTreeSet<String> = files.keys().chain(old_record.0.keys()).cloned().collect();
         files.insert(record::PATH.to_owned(), new_record.text());
@@ -57,7 +63,9 @@ impl Plan {
             }
             let conflict = match (&old, old_record.0.get(&path)) {
                 (Some(_), None) if path != record::PATH => Some("was not written by cameleer-gen"),
-                (Some(text), Some(digest)) if digest_of(text) != *digest => Some("has been edited by hand"),
+                (Some(text), Some(digest)) if digest_of(text) != *digest => {
+                    Some("has been edited by hand")
+                }
                 _ => None,
             };
             changes.push(Change { path, old, new, conflict });
@@ -67,7 +75,9 @@ impl Plan {
 
     /// A line for each file that only `--force` may replace.
     pub fn conflicts(&self) -> Vec<String> {
-        let describe = |change: &Change| Some(format!("{} {}", self.folder.join(&change.path).display(), change.conflict?));
+        let describe = |change: &Change| {
+            Some(format!("{} {}", self.folder.join(&change.path).display(), change.conflict?))
+        };
         self.changes.iter().filter_map(describe).collect()
     }
 
@@ -79,13 +89,19 @@ impl Plan {
 
     /// A unified diff of the generator's files. Empty if they are up to date.
     pub fn diff(&self) -> String {
-        let owned: Vec<_> = self.changes.iter().filter(|change| !SEEDS.contains(&change.path.as_str())).collect();
+        let owned: Vec<_> =
+            self.changes.iter().filter(|change| !SEEDS.contains(&change.path.as_str())).collect();
         // The record follows from the rest, so it is worth showing only when it alone differs.
         let shown = owned.iter().filter(|change| change.path != record::PATH || owned.len() == 1);
         let diffs = shown.map(|change| {
             let path = self.folder.join(&change.path).display().to_string();
             match (&change.old, &change.new) {
-                (Some(old), Some(new)) => TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new).unified_diff().header(&path, &path).to_string(),
+                (Some(old), Some(new)) => TextDiff::configure()
+                    .timeout(std::time::Duration::from_secs(1))
+                    .diff_lines(old, new)
+                    .unified_diff()
+                    .header(&path, &path)
+                    .to_string(),
                 (None, _) => format!("Missing: {path}\n"),
                 (_, None) => format!("No longer generated: {path}\n"),
             }

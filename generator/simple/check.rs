@@ -68,7 +68,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn test(&mut self, node: &Node) -> Result<Expr> {
-        if matches!(node, Node::Read(..)) { self.tolerating(true, node) } else { self.value(node) }.map(truth)
+        if matches!(node, Node::Read(..)) { self.tolerating(true, node) } else { self.value(node) }
+            .map(truth)
     }
 
     pub(super) fn tolerating(&mut self, tolerant: bool, node: &Node) -> Result<Expr> {
@@ -84,11 +85,17 @@ impl Checker<'_> {
         Ok(match node {
             Node::Null => Expr::null(),
             Node::Bool(value) => Expr::bool(*value),
-            Node::Number(digits) => number(digits)
-                .ok_or_else(|| self.error(Code::InvalidExpression, digits, "this number is too large").help("put it in quotes"))?,
+            Node::Number(digits) => number(digits).ok_or_else(|| {
+                self.error(Code::InvalidExpression, digits, "this number is too large")
+                    .help("put it in quotes")
+            })?,
             Node::Text(text) => Expr::text(text),
-            Node::Setting(placeholder) => self.cx.config.start_value(&self.place(placeholder).wrap(placeholder))?,
-            Node::Template(parts) => concat(parts.iter().map(|part| self.value(part)).collect::<Result<_>>()?),
+            Node::Setting(placeholder) => {
+                self.cx.config.start_value(&self.place(placeholder).wrap(placeholder))?
+            }
+            Node::Template(parts) => {
+                concat(parts.iter().map(|part| self.value(part)).collect::<Result<_>>()?)
+            }
             Node::Body => match &self.piped {
                 Some(piped) => piped.clone(),
                 None => self.scope.body(self.span)?,
@@ -110,7 +117,9 @@ impl Checker<'_> {
                 self.piped = outer;
                 value?
             }
-            Node::List(_) => return Err(self.error(Code::InvalidExpression, "(", "a list can only follow `in`")),
+            Node::List(_) => {
+                return Err(self.error(Code::InvalidExpression, "(", "a list can only follow `in`"));
+            }
         })
     }
 
@@ -121,13 +130,19 @@ impl Checker<'_> {
         if parts <= MAX_PARTS {
             return Ok(value);
         }
-        Err(self.error(Code::Limit, "", format!("this expression has more than {MAX_PARTS} parts")).help("split it over several steps"))
+        Err(self
+            .error(Code::Limit, "", format!("this expression has more than {MAX_PARTS} parts"))
+            .help("split it over several steps"))
     }
 
     pub(super) fn read(&mut self, store: Store, name: &str) -> Result<Expr> {
         let written = format!(".{name}");
         let mut span = self.place(&written);
-        if span == self.span { span = self.place(name) } else { span.start += 1 }
+        if span == self.span {
+            span = self.place(name)
+        } else {
+            span.start += 1
+        }
         self.scope.read(store, span.wrap(name), self.tolerant)
     }
 
@@ -141,11 +156,19 @@ impl Checker<'_> {
             (Some(_), _) => right,
             (_, Some(value)) if value != decisive => left,
             (_, Some(_)) if !left.can_fail() => right,
-            _ => Expr::new(Type::Bool, if decisive { ExprKind::Or(left, right) } else { ExprKind::And(left, right) }),
+            _ => Expr::new(
+                Type::Bool,
+                if decisive { ExprKind::Or(left, right) } else { ExprKind::And(left, right) },
+            ),
         })
     }
 
-    pub(super) fn conditional(&mut self, test: &Node, then: &Node, otherwise: &Node) -> Result<Expr> {
+    pub(super) fn conditional(
+        &mut self,
+        test: &Node,
+        then: &Node,
+        otherwise: &Node,
+    ) -> Result<Expr> {
         let test = self.test(test)?;
         let then = self.tolerating(test.as_bool() == Some(false), then)?;
         let otherwise = self.tolerating(test.as_bool() == Some(true), otherwise)?;
@@ -155,7 +178,14 @@ impl Checker<'_> {
             None => {
                 let (then, otherwise) = unify(then, otherwise);
                 let ty = then.ty.join(&otherwise.ty).unwrap_or(Type::Dynamic);
-                if ty == Type::Null { then } else { Expr::new(ty.clone(), ExprKind::Conditional(test, then.widen(&ty), otherwise.widen(&ty))) }
+                if ty == Type::Null {
+                    then
+                } else {
+                    Expr::new(
+                        ty.clone(),
+                        ExprKind::Conditional(test, then.widen(&ty), otherwise.widen(&ty)),
+                    )
+                }
             }
         })
     }
@@ -164,9 +194,13 @@ impl Checker<'_> {
     pub(super) fn constant(&mut self, node: &Node, what: &str) -> Result<String> {
         match node {
             Node::Text(text) | Node::Number(text) => Ok(text.clone()),
-            Node::Setting(placeholder) => self.cx.config.resolve_now(&self.place(placeholder).wrap(placeholder)),
+            Node::Setting(placeholder) => {
+                self.cx.config.resolve_now(&self.place(placeholder).wrap(placeholder))
+            }
             Node::Template(parts) => parts.iter().map(|part| self.constant(part, what)).collect(),
-            _ => Err(self.error(Code::InvalidExpression, "", format!("{what} must be known when generating")).help("write it as text in quotes")),
+            _ => Err(self
+                .error(Code::InvalidExpression, "", format!("{what} must be known when generating"))
+                .help("write it as text in quotes")),
         }
     }
 
@@ -174,22 +208,35 @@ impl Checker<'_> {
         self.cx.sources.narrow(self.span, fragment)
     }
 
-    pub(super) fn error(&self, code: Code, fragment: &str, message: impl Into<String>) -> Diagnostic {
+    pub(super) fn error(
+        &self,
+        code: Code,
+        fragment: &str,
+        message: impl Into<String>,
+    ) -> Diagnostic {
         Diagnostic::error(code, self.place(fragment), message)
     }
 }
 
 pub fn finished(value: Expr, span: Span) -> Result<Expr> {
     let Type::Unfinished(position) = &value.ty else { return Ok(value) };
-    Err(Diagnostic::error(Code::InvalidJson, span, "this uses JSON that is not finished")
-        .help(format!("it still needs {}; only a template that starts with it can go on with it", json::missing(position))))
+    Err(Diagnostic::error(Code::InvalidJson, span, "this uses JSON that is not finished").help(
+        format!(
+            "it still needs {}; only a template that starts with it can go on with it",
+            json::missing(position)
+        ),
+    ))
 }
 
 pub(super) fn number(digits: &str) -> Option<Expr> {
     if !digits.contains('.') {
         return digits.parse().ok().map(Expr::int);
     }
-    digits.parse().ok().filter(|float: &f64| float.is_finite()).map(|float| Expr::new(Type::Number, ExprKind::Float(float)))
+    digits
+        .parse()
+        .ok()
+        .filter(|float: &f64| float.is_finite())
+        .map(|float| Expr::new(Type::Number, ExprKind::Float(float)))
 }
 
 /// A value as a condition: false for null, false, blank text, the text `false` and an empty list.
@@ -197,7 +244,9 @@ pub fn truth(value: Expr) -> Expr {
     match (&value.ty, value.as_text()) {
         (Type::Bool, _) => value,
         (Type::Null, _) => Expr::bool(false),
-        (_, Some(text)) => Expr::bool(!text.trim().is_empty() && !text.trim().eq_ignore_ascii_case("false")),
+        (_, Some(text)) => {
+            Expr::bool(!text.trim().is_empty() && !text.trim().eq_ignore_ascii_case("false"))
+        }
         _ if matches!(value.ty.present(), Type::Row(_)) => is_null(value).negate(),
         _ => Expr::apply("is_true", Type::Bool, vec![value]),
     }
@@ -215,14 +264,18 @@ pub fn is_null(value: Expr) -> Expr {
 pub fn concat(parts: Vec<Expr>) -> Expr {
     let mut merged = Vec::new();
     let mut pending = String::new();
-    let flat = parts.into_iter().flat_map(|part| if let ExprKind::Concat(inner) = &*part.kind { inner.clone() } else { vec![part] });
+    let flat = parts.into_iter().flat_map(|part| {
+        if let ExprKind::Concat(inner) = &*part.kind { inner.clone() } else { vec![part] }
+    });
     for part in flat {
         match &*part.kind {
             ExprKind::Null if part.ty == Type::Null => {}
             ExprKind::Text(text) => pending.push_str(text),
             ExprKind::Int(int) => pending.push_str(&int.to_string()),
             _ => {
-                merged.extend((!pending.is_empty()).then(|| Expr::text(std::mem::take(&mut pending))));
+                merged.extend(
+                    (!pending.is_empty()).then(|| Expr::text(std::mem::take(&mut pending))),
+                );
                 merged.push(part);
             }
         }
@@ -247,7 +300,8 @@ pub fn or_else(left: Expr, right: Expr) -> Expr {
         return left;
     }
     let (left, right) = unify(left, right);
-    let mut present = left.ty.present().join(right.ty.present()).unwrap_or(Type::Dynamic).present().clone();
+    let mut present =
+        left.ty.present().join(right.ty.present()).unwrap_or(Type::Dynamic).present().clone();
     if can_be_blank && matches!(present, Type::Enum(_)) {
         present = Type::Text;
     }
@@ -262,7 +316,9 @@ pub(super) fn unify(left: Expr, right: Expr) -> (Expr, Expr) {
         (Some(text), Type::Enum(choices)) if choices.values.iter().any(|value| value == text) => {
             Expr { ty: other.present().clone(), ..constant }
         }
-        (Some(text @ ("[]" | "{}" | "null")), Type::Json) => Expr::new(Type::Json, ExprKind::Text(text.to_owned())),
+        (Some(text @ ("[]" | "{}" | "null")), Type::Json) => {
+            Expr::new(Type::Json, ExprKind::Text(text.to_owned()))
+        }
         _ => constant,
     };
     let left = retype(left, &right.ty);

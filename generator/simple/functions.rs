@@ -24,7 +24,12 @@ enum Gives {
     List,
 }
 
-const fn function(name: &'static str, runtime: &'static str, others: usize, gives: Gives) -> Function {
+const fn function(
+    name: &'static str,
+    runtime: &'static str,
+    others: usize,
+    gives: Gives,
+) -> Function {
     Function { name, runtime, others, subject_is_last: false, gives }
 }
 
@@ -51,9 +56,32 @@ const FUNCTIONS: &[Function] = &[
 
 /// Those with rules of their own, in `call`.
 const SPECIAL: &[&str] = &[
-    "body", "bodyAs", "concat", "convertTo", "date", "date-with-timezone", "escape", "exchangeId", "exchangeProperty",
-    "header", "headerAs", "iif", "join", "mandatoryBodyAs", "max", "min", "not", "routeId", "safeQuote", "size",
-    "substring", "sum", "toJson", "toJsonBody", "variable", "variableAs",
+    "body",
+    "bodyAs",
+    "concat",
+    "convertTo",
+    "date",
+    "date-with-timezone",
+    "escape",
+    "exchangeId",
+    "exchangeProperty",
+    "header",
+    "headerAs",
+    "iif",
+    "join",
+    "mandatoryBodyAs",
+    "max",
+    "min",
+    "not",
+    "routeId",
+    "safeQuote",
+    "size",
+    "substring",
+    "sum",
+    "toJson",
+    "toJsonBody",
+    "variable",
+    "variableAs",
 ];
 
 impl Checker<'_> {
@@ -69,48 +97,87 @@ impl Checker<'_> {
             ("not", [test]) => Ok(self.test(test)?.negate()),
             ("bodyAs" | "convertTo", [ty]) => self.converted(&Node::Body, ty),
             ("convertTo", [value, ty]) => self.converted(value, ty),
-            ("headerAs", [Node::Text(name), ty]) => self.converted(&Node::Read(Store::Header, name.clone()), ty),
-            ("variableAs", [Node::Text(name), ty]) => self.converted(&Node::Read(Store::Variable, name.clone()), ty),
+            ("headerAs", [Node::Text(name), ty]) => {
+                self.converted(&Node::Read(Store::Header, name.clone()), ty)
+            }
+            ("variableAs", [Node::Text(name), ty]) => {
+                self.converted(&Node::Read(Store::Variable, name.clone()), ty)
+            }
             ("mandatoryBodyAs", [ty]) => match self.converted(&Node::Body, ty)? {
-                value if value.ty.is_nullable() => Ok(Expr::try_apply("required", Type::Dynamic, vec![value])),
+                value if value.ty.is_nullable() => {
+                    Ok(Expr::try_apply("required", Type::Dynamic, vec![value]))
+                }
                 value => Ok(value),
             },
             ("size", [] | [_]) => self.subject(arguments).map(size),
             ("safeQuote", [] | [_]) => self.subject(arguments).map(to_json),
             ("toJson" | "toJsonBody", [] | [_]) => Ok(match self.subject(arguments)? {
-                value if matches!(value.ty.present(), Type::Text | Type::Enum(_) | Type::Null) => value,
-                value if value.ty == Type::Dynamic => Expr::apply("to_json", Type::Dynamic, vec![value]),
+                value if matches!(value.ty.present(), Type::Text | Type::Enum(_) | Type::Null) => {
+                    value
+                }
+                value if value.ty == Type::Dynamic => {
+                    Expr::apply("to_json", Type::Dynamic, vec![value])
+                }
                 value => to_json(value),
             }),
             ("concat", [right]) => self.value(&Node::Template(vec![Node::Body, right.clone()])),
-            ("concat", [left, right, separator @ ..]) if separator.len() < 2 => {
-                Ok(concat([left].into_iter().chain(separator).chain([right]).map(|part| self.value(part)).collect::<Result<_>>()?))
-            }
+            ("concat", [left, right, separator @ ..]) if separator.len() < 2 => Ok(concat(
+                [left]
+                    .into_iter()
+                    .chain(separator)
+                    .chain([right])
+                    .map(|part| self.value(part))
+                    .collect::<Result<_>>()?,
+            )),
             ("join", _) if arguments.len() <= 3 => {
                 let mut all = vec![text(","), text(""), Node::Body];
                 all[..arguments.len()].clone_from_slice(arguments);
-                self.apply(&Function { subject_is_last: true, ..function("join", "join", 2, Gives::Text) }, &all)
+                self.apply(
+                    &Function { subject_is_last: true, ..function("join", "join", 2, Gives::Text) },
+                    &all,
+                )
             }
-            ("substring", [Node::Number(tail)]) if tail.starts_with('-') => self.call(name, &[text("0"), arguments[0].clone()]),
+            ("substring", [Node::Number(tail)]) if tail.starts_with('-') => {
+                self.call(name, &[text("0"), arguments[0].clone()])
+            }
             ("substring", [head]) => self.call(name, &[head.clone(), text("0")]),
-            ("substring", _) => self.apply(&Function { subject_is_last: true, ..function("substring", "cut", 2, Gives::TextOrFails) }, arguments),
-            ("escape", [Node::Text(kind), subject @ ..]) if kind == "url" => self.apply(&function("escape", "escape_url", 0, Gives::Text), subject),
-            ("escape", [_, ..]) => Err(self.error(Code::Unsupported, name, "`escape` supports only `url`").help("JSON and SQL values are escaped for you")),
+            ("substring", _) => self.apply(
+                &Function {
+                    subject_is_last: true,
+                    ..function("substring", "cut", 2, Gives::TextOrFails)
+                },
+                arguments,
+            ),
+            ("escape", [Node::Text(kind), subject @ ..]) if kind == "url" => {
+                self.apply(&function("escape", "escape_url", 0, Gives::Text), subject)
+            }
+            ("escape", [_, ..]) => Err(self
+                .error(Code::Unsupported, name, "`escape` supports only `url`")
+                .help("JSON and SQL values are escaped for you")),
             ("sum" | "min" | "max", _) => {
                 let values = if arguments.is_empty() { &[Node::Body] } else { arguments };
                 let values = values.iter().map(|value| self.value(value)).collect::<Result<_>>()?;
                 let runtime = SPECIAL.iter().find(|known| **known == name).unwrap_or(&"sum");
-                Ok(Expr::try_apply(runtime, Type::Number.optional(), vec![super::json::array_of(values)]))
+                Ok(Expr::try_apply(
+                    runtime,
+                    Type::Number.optional(),
+                    vec![super::json::array_of(values)],
+                ))
             }
             ("date" | "date-with-timezone", _) => self.date(name, arguments),
             _ if SPECIAL.contains(&name) => Err(self.wrong_count(name, arguments)),
             _ => {
-                let known = FUNCTIONS.iter().map(|function| function.name).chain(SPECIAL.iter().copied());
+                let known =
+                    FUNCTIONS.iter().map(|function| function.name).chain(SPECIAL.iter().copied());
                 let help = match self.scope.is_set(&Store::Header.slot(name)) {
                     true => format!("for the header, write `${{header.{name}}}`"),
-                    false => "text needs quotes; the manual's page on routes lists the functions".to_owned(),
+                    false => "text needs quotes; the manual's page on routes lists the functions"
+                        .to_owned(),
                 };
-                Err(self.error(Code::InvalidExpression, name, format!("there is no function `{name}`")).help(help).suggest(name, known))
+                Err(self
+                    .error(Code::InvalidExpression, name, format!("there is no function `{name}`"))
+                    .help(help)
+                    .suggest(name, known))
             }
         }
     }
@@ -120,7 +187,8 @@ impl Checker<'_> {
     }
 
     fn apply(&mut self, function: &Function, arguments: &[Node]) -> Result<Expr> {
-        let mut values = arguments.iter().map(|argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
+        let mut values =
+            arguments.iter().map(|argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
         match values.len().checked_sub(function.others) {
             Some(0) => values.insert(0, self.value(&Node::Body)?),
             Some(1) if function.subject_is_last => values.rotate_right(1),
@@ -145,8 +213,12 @@ impl Checker<'_> {
     }
 
     fn wrong_count(&self, name: &str, arguments: &[Node]) -> Diagnostic {
-        self.error(Code::InvalidExpression, name, format!("`{name}` does not take these {} arguments", arguments.len()))
-            .help("the manual's page on routes lists the functions; text with a comma needs quotes")
+        self.error(
+            Code::InvalidExpression,
+            name,
+            format!("`{name}` does not take these {} arguments", arguments.len()),
+        )
+        .help("the manual's page on routes lists the functions; text with a comma needs quotes")
     }
 }
 
@@ -164,21 +236,34 @@ pub fn to_json(value: Expr) -> Expr {
 /// Converts to a Java type. Null stays null, and JSON stays JSON. The error has no place.
 fn convert(value: Expr, java_type: &str) -> Result<Expr> {
     const TYPES: &[&str] = &["String", "Integer", "Long", "Double", "BigDecimal", "Boolean"];
-    let (ty, runtime) = match java_type.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
-        "string" => (Type::Text, "to_text"),
-        "int" | "integer" | "long" => (Type::Int, "to_int"),
-        "double" | "float" | "number" | "bigdecimal" => (Type::Number, "to_number"),
-        "boolean" => (Type::Bool, "to_bool"),
-        _ => return Err(Diagnostic::error(Code::Unsupported, None, format!("cannot convert to `{java_type}`")).suggest(java_type, TYPES)),
-    };
-    let constant = value.as_text().and_then(|text| super::parse::literal(&text.trim().to_lowercase()));
+    let (ty, runtime) =
+        match java_type.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
+            "string" => (Type::Text, "to_text"),
+            "int" | "integer" | "long" => (Type::Int, "to_int"),
+            "double" | "float" | "number" | "bigdecimal" => (Type::Number, "to_number"),
+            "boolean" => (Type::Bool, "to_bool"),
+            _ => {
+                return Err(Diagnostic::error(
+                    Code::Unsupported,
+                    None,
+                    format!("cannot convert to `{java_type}`"),
+                )
+                .suggest(java_type, TYPES));
+            }
+        };
+    let constant =
+        value.as_text().and_then(|text| super::parse::literal(&text.trim().to_lowercase()));
     Ok(match (value.ty.present(), &ty, constant) {
         (own, _, _) if *own == ty || *own == Type::Null => value,
         (_, Type::Bool, Some(Node::Bool(flag))) => Expr::bool(flag),
-        (_, Type::Int, Some(Node::Number(digits))) if digits.parse::<i64>().is_ok() => Expr::int(digits.parse().unwrap_or_default()),
+        (_, Type::Int, Some(Node::Number(digits))) if digits.parse::<i64>().is_ok() => {
+            Expr::int(digits.parse().unwrap_or_default())
+        }
         (Type::Json | Type::Enum(_), Type::Text, _) => value,
         (Type::Row(_) | Type::List(_), Type::Text, _) if !value.ty.is_optional() => to_json(value),
-        (Type::Row(_) | Type::List(_) | Type::Dynamic, Type::Text, _) => Expr::apply(runtime, Type::Dynamic, vec![value]),
+        (Type::Row(_) | Type::List(_) | Type::Dynamic, Type::Text, _) => {
+            Expr::apply(runtime, Type::Dynamic, vec![value])
+        }
         (_, Type::Text, _) if !value.ty.is_optional() => concat(vec![value]),
         (_, Type::Text, _) => Expr::apply(runtime, Type::Dynamic, vec![value]),
         _ => Expr::try_apply(runtime, ty.optional(), vec![value]),

@@ -17,17 +17,28 @@ pub enum Piece {
 
 /// `None` if the template is prose.
 pub fn build(checker: &Checker, pieces: &[Piece]) -> Result<Option<Expr>> {
-    let mut writer = Writer { checker, open: Vec::new(), next: JsonNext::Value, steps: Vec::new(), string: None };
+    let mut writer = Writer {
+        checker,
+        open: Vec::new(),
+        next: JsonNext::Value,
+        steps: Vec::new(),
+        string: None,
+    };
     match pieces {
         [Piece::Value(begun @ Expr { ty: Type::Unfinished(position), .. }), rest @ ..] => {
             writer.open = position.open.iter().map(|bracket| (*bracket, None)).collect();
             writer.next = position.next;
-            writer.string = (position.next == JsonNext::RestOfString).then(|| Text { parts: Vec::new(), role: Role::Continued });
+            writer.string = (position.next == JsonNext::RestOfString)
+                .then(|| Text { parts: Vec::new(), role: Role::Continued });
             writer.write(rest, Some(begun.clone())).map(Some)
         }
-        [Piece::Literal(start), ..] if is_surely_json(start) => writer.write(pieces, None).map(Some),
+        [Piece::Literal(start), ..] if is_surely_json(start) => {
+            writer.write(pieces, None).map(Some)
+        }
         // `[${a}, ${b}]` is JSON, and `[${level}] disk full` is not.
-        [Piece::Literal(start), ..] if start.trim_start().starts_with(['[', '{']) => Ok(writer.write(pieces, None).ok()),
+        [Piece::Literal(start), ..] if start.trim_start().starts_with(['[', '{']) => {
+            Ok(writer.write(pieces, None).ok())
+        }
         _ => Ok(None),
     }
 }
@@ -39,25 +50,35 @@ fn is_surely_json(start: &str) -> bool {
         return start.trim_start().starts_with('[') && inside_lists.starts_with('"');
     };
     let after_word = inside.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
-    inside.starts_with(['"', '\'']) || after_word.len() < inside.len() && after_word.starts_with(':')
+    inside.starts_with(['"', '\''])
+        || after_word.len() < inside.len() && after_word.starts_with(':')
 }
 
 pub fn array_of(items: Vec<Expr>) -> Expr {
-    Expr::new(Type::Json, ExprKind::WriteJson(JsonStart::Array, items.into_iter().map(JsonStep::Value).collect()))
+    Expr::new(
+        Type::Json,
+        ExprKind::WriteJson(JsonStart::Array, items.into_iter().map(JsonStep::Value).collect()),
+    )
 }
 
 /// What would finish it.
 pub fn missing(position: &JsonPosition) -> String {
     let quote = (position.next == JsonNext::RestOfString).then_some('"');
-    format!("`{}`", quote.into_iter().chain(position.open.iter().rev().map(|bracket| closer(*bracket))).collect::<String>())
+    format!(
+        "`{}`",
+        quote
+            .into_iter()
+            .chain(position.open.iter().rev().map(|bracket| closer(*bracket)))
+            .collect::<String>()
+    )
 }
 
 fn closer(bracket: char) -> char {
     if bracket == '{' { '}' } else { ']' }
 }
 
-struct Writer<'a> {
-    checker: &'a Checker<'a>,
+struct Writer<'a, 'c> {
+    checker: &'a Checker<'c>,
     /// Each open bracket, with the index of its step unless an earlier template opened it.
     open: Vec<(char, Option<usize>)>,
     next: JsonNext,
@@ -78,20 +99,28 @@ enum Role {
     Continued,
 }
 
-impl Writer<'_> {
+impl Writer<'_, '_> {
     fn write(mut self, pieces: &[Piece], begun: Option<Expr>) -> Result<Expr> {
         let (config, span) = (&self.checker.cx.config, self.checker.span);
         for piece in pieces {
             match (piece, &mut self.string) {
                 (Piece::Literal(text), _) => self.literal(text)?,
-                (Piece::Setting(placeholder), Some(string)) => string.parts.push(config.start_value(&span.wrap(placeholder))?),
-                (Piece::Setting(placeholder), None) => self.literal(&config.resolve_now(&span.wrap(placeholder))?)?,
-                (Piece::Value(value), Some(string)) => string.parts.push(finished(value.clone(), span)?),
+                (Piece::Setting(placeholder), Some(string)) => {
+                    string.parts.push(config.start_value(&span.wrap(placeholder))?)
+                }
+                (Piece::Setting(placeholder), None) => {
+                    self.literal(&config.resolve_now(&span.wrap(placeholder))?)?
+                }
+                (Piece::Value(value), Some(string)) => {
+                    string.parts.push(finished(value.clone(), span)?)
+                }
                 (Piece::Value(value), None) => self.value(finished(value.clone(), span)?, "${")?,
             }
         }
         match self.string.take() {
-            Some(Text { role: Role::Key, .. }) => return Err(self.error("", "the template ends inside a key")),
+            Some(Text { role: Role::Key, .. }) => {
+                return Err(self.error("", "the template ends inside a key"));
+            }
             Some(Text { parts, role }) => {
                 self.steps.extend((role == Role::Value).then_some(JsonStep::BeginString));
                 self.steps.push(JsonStep::Text(concat(parts)));
@@ -99,8 +128,12 @@ impl Writer<'_> {
             }
             None => {}
         }
-        let position = JsonPosition { open: self.open.iter().map(|(bracket, _)| *bracket).collect(), next: self.next };
-        let ty = if self.open.is_empty() { Type::Json } else { Type::Unfinished(Rc::new(position)) };
+        let position = JsonPosition {
+            open: self.open.iter().map(|(bracket, _)| *bracket).collect(),
+            next: self.next,
+        };
+        let ty =
+            if self.open.is_empty() { Type::Json } else { Type::Unfinished(Rc::new(position)) };
         let start = match begun {
             Some(begun) => JsonStart::Continue(begun),
             None => match self.steps.remove(0) {
@@ -119,7 +152,9 @@ impl Writer<'_> {
             }
             rest = rest.trim_start();
             let Some(first) = rest.chars().next() else { return Ok(()) };
-            let word = rest.find(|c: char| c.is_whitespace() || "{}[],:\"".contains(c)).unwrap_or(rest.len());
+            let word = rest
+                .find(|c: char| c.is_whitespace() || "{}[],:\"".contains(c))
+                .unwrap_or(rest.len());
             let (token, after) = rest.split_at(word.max(first.len_utf8()));
             rest = after;
             self.token(token, first)?;
@@ -130,17 +165,29 @@ impl Writer<'_> {
         use JsonNext::*;
         let innermost = self.open.last().map(|(bracket, _)| *bracket);
         match (first, self.next) {
-            ('"', Key | KeyOrEnd) => self.string = Some(Text { parts: Vec::new(), role: Role::Key }),
-            ('"', Value | ValueOrEnd) => self.string = Some(Text { parts: Vec::new(), role: Role::Value }),
+            ('"', Key | KeyOrEnd) => {
+                self.string = Some(Text { parts: Vec::new(), role: Role::Key })
+            }
+            ('"', Value | ValueOrEnd) => {
+                self.string = Some(Text { parts: Vec::new(), role: Role::Value })
+            }
             (':', Colon) => self.next = Value,
-            (',', CommaOrEnd) if innermost.is_some() => self.next = if innermost == Some('{') { Key } else { Value },
-            ('{' | '[', _) if self.open.len() == MAX_DEPTH => return Err(self.error("", &format!("it is more than {MAX_DEPTH} levels deep"))),
+            (',', CommaOrEnd) if innermost.is_some() => {
+                self.next = if innermost == Some('{') { Key } else { Value }
+            }
+            ('{' | '[', _) if self.open.len() == MAX_DEPTH => {
+                return Err(self.error("", &format!("it is more than {MAX_DEPTH} levels deep")));
+            }
             ('{' | '[', Value | ValueOrEnd) => {
                 self.open.push((first, Some(self.steps.len())));
                 self.steps.push(JsonStep::Begin(first));
                 self.next = if first == '{' { KeyOrEnd } else { ValueOrEnd };
             }
-            ('}' | ']', CommaOrEnd | KeyOrEnd | ValueOrEnd) if innermost.map(closer) == Some(first) => self.close(),
+            ('}' | ']', CommaOrEnd | KeyOrEnd | ValueOrEnd)
+                if innermost.map(closer) == Some(first) =>
+            {
+                self.close()
+            }
             _ => match token {
                 "null" => self.value(Expr::null(), token)?,
                 "true" | "false" => self.value(Expr::bool(token == "true"), token)?,
@@ -160,9 +207,12 @@ impl Writer<'_> {
             Some((bracket, Some(begin))) => {
                 let inner = self.steps.split_off(begin + 1);
                 let start = if bracket == '{' { JsonStart::Object } else { JsonStart::Array };
-                self.steps[begin] = JsonStep::Value(Expr::new(Type::Json, ExprKind::WriteJson(start, inner)));
+                self.steps[begin] =
+                    JsonStep::Value(Expr::new(Type::Json, ExprKind::WriteJson(start, inner)));
             }
-            Some((bracket, None)) if !self.open.is_empty() => self.steps.push(JsonStep::End(bracket)),
+            Some((bracket, None)) if !self.open.is_empty() => {
+                self.steps.push(JsonStep::End(bracket))
+            }
             _ => {}
         }
         self.next = JsonNext::CommaOrEnd;
@@ -177,9 +227,14 @@ impl Writer<'_> {
             ends
         });
         let written = &text[..end.unwrap_or(text.len())];
-        let quoted: String = written.chars().map(|c| if c < ' ' { format!("\\u{:04x}", c as u32) } else { c.to_string() }).collect();
-        let meant: String = serde_json::from_str(&format!("\"{quoted}\""))
-            .map_err(|_| self.error("\\", "a backslash in a string starts no JSON escape").help("write `\\\\` for a backslash"))?;
+        let quoted: String = written
+            .chars()
+            .map(|c| if c < ' ' { format!("\\u{:04x}", c as u32) } else { c.to_string() })
+            .collect();
+        let meant: String = serde_json::from_str(&format!("\"{quoted}\"")).map_err(|_| {
+            self.error("\\", "a backslash in a string starts no JSON escape")
+                .help("write `\\\\` for a backslash")
+        })?;
         let Some(mut string) = self.string.take() else { return Ok(text) };
         string.parts.push(Expr::text(meant));
         let Some(end) = end else {
@@ -213,16 +268,27 @@ impl Writer<'_> {
             (JsonNext::CommaOrEnd, None) => "the end".to_owned(),
             _ => "a value".to_owned(),
         };
-        let last_key = self.steps.iter().rev().find_map(|step| if let JsonStep::Key(key) = step { key.as_text() } else { None });
+        let last_key = self
+            .steps
+            .iter()
+            .rev()
+            .find_map(|step| if let JsonStep::Key(key) = step { key.as_text() } else { None });
         let after = last_key.map(|key| format!(" after \"{key}\"")).unwrap_or_default();
         let found = if token == "${" { "${...}" } else { token };
-        let place = if token.contains(char::is_alphanumeric) { token } else { last_key.unwrap_or("") };
+        let place =
+            if token.contains(char::is_alphanumeric) { token } else { last_key.unwrap_or("") };
         self.error(place, &format!("expected {expected}{after}, found `{found}`"))
     }
 
     fn error(&self, fragment: &str, cause: &str) -> Diagnostic {
         self.checker
-            .error(Code::InvalidJson, fragment, format!("this template cannot give valid JSON: {cause}"))
-            .help("outside quotes, a `${...}` is one whole value; text and keys go in double quotes")
+            .error(
+                Code::InvalidJson,
+                fragment,
+                format!("this template cannot give valid JSON: {cause}"),
+            )
+            .help(
+                "outside quotes, a `${...}` is one whole value; text and keys go in double quotes",
+            )
     }
 }

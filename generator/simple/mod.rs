@@ -47,7 +47,10 @@ impl Expression {
         let literal = |part: &str| Node::Text(part.replace("\\{{", "{{").replace("\\}}", "}}"));
         let (mut parts, mut at) = (Vec::new(), 0);
         for range in placeholders(text)? {
-            parts.extend([literal(&text[at..range.start]), Node::Setting(text[range.clone()].to_owned())]);
+            parts.extend([
+                literal(&text[at..range.start]),
+                Node::Setting(text[range.clone()].to_owned()),
+            ]);
             at = range.end;
         }
         parts.push(literal(&text[at..]));
@@ -64,7 +67,9 @@ impl Expression {
 
     /// `function(self, arguments...)`.
     pub fn through(self, function: &str, arguments: &[&str]) -> Self {
-        let arguments = [self.node].into_iter().chain(arguments.iter().map(|text| Node::Text((*text).to_owned())));
+        let arguments = [self.node]
+            .into_iter()
+            .chain(arguments.iter().map(|text| Node::Text((*text).to_owned())));
         Self { node: Node::Call(function.to_owned(), arguments.collect()), ..self }
     }
 
@@ -72,9 +77,15 @@ impl Expression {
         let text = written.span.wrap(resolve_structure(cx, written, is_predicate)?);
         let settings = placeholders(&text)?;
         let parser = Parser::new(&text, &settings);
-        let node = if is_predicate { parser.predicate() } else { parser.template() }.map_err(|error| {
-            Diagnostic::error(Code::InvalidExpression, cx.sources.narrow(text.span, &error.fragment), error.message).help(error.help)
-        })?;
+        let node =
+            if is_predicate { parser.predicate() } else { parser.template() }.map_err(|error| {
+                Diagnostic::error(
+                    Code::InvalidExpression,
+                    cx.sources.narrow(text.span, &error.fragment),
+                    error.message,
+                )
+                .help(error.help)
+            })?;
         Ok(Self { node, span: text.span, is_constant: false })
     }
 }
@@ -91,7 +102,11 @@ fn resolve_structure(cx: &Context, text: &Spanned, is_predicate: bool) -> Result
         if let Some(range) = ranges.next_if(|range| range.start == at) {
             let written = &text[range.clone()];
             let span = cx.sources.narrow(text.span, written);
-            out += &if in_code { cx.config.resolve_now(&span.wrap(written))? } else { written.to_owned() };
+            out += &if in_code {
+                cx.config.resolve_now(&span.wrap(written))?
+            } else {
+                written.to_owned()
+            };
             at = range.end;
             continue;
         }

@@ -26,16 +26,24 @@ impl Checker<'_> {
         let (mut value, rest) = match base {
             Node::Read(store, first) => {
                 // `header.a.b` is the header `a.b`, if there is one.
-                let dots = accesses.iter().map_while(|access| if let AccessKind::Dot(name) = &access.kind { Some(name) } else { None });
-                let parts: Vec<&str> = [first].into_iter().chain(dots).map(String::as_str).collect();
-                let length = (2..=parts.len()).rev().find(|length| self.scope.is_set(&store.slot(&parts[..*length].join(".")))).unwrap_or(1);
+                let dots = accesses.iter().map_while(|access| {
+                    if let AccessKind::Dot(name) = &access.kind { Some(name) } else { None }
+                });
+                let parts: Vec<&str> =
+                    [first].into_iter().chain(dots).map(String::as_str).collect();
+                let length = (2..=parts.len())
+                    .rev()
+                    .find(|length| self.scope.is_set(&store.slot(&parts[..*length].join("."))))
+                    .unwrap_or(1);
                 (self.read(*store, &parts[..length].join("."))?, &accesses[length - 1..])
             }
             other => (self.value(other)?, accesses),
         };
         let mut null_safe = true;
         for (index, access) in rest.iter().enumerate() {
-            null_safe = index == 0 || access.null_safe || null_safe && index > 0 && rest[index - 1].null_safe;
+            null_safe = index == 0
+                || access.null_safe
+                || null_safe && index > 0 && rest[index - 1].null_safe;
             if !null_safe && value.ty == Type::Dynamic {
                 value = Expr::try_apply("required", Type::Dynamic, vec![value]);
             }
@@ -43,7 +51,9 @@ impl Checker<'_> {
                 AccessKind::Method(name, arguments) => self.method(value, name, arguments)?,
                 AccessKind::Dot(name) => self.dot(value, name)?,
                 AccessKind::Index(Node::Text(key)) => self.index(value, key)?,
-                AccessKind::Index(key) => Expr::try_apply("get", Type::Dynamic, vec![value, self.value(key)?]),
+                AccessKind::Index(key) => {
+                    Expr::try_apply("get", Type::Dynamic, vec![value, self.value(key)?])
+                }
             };
         }
         Ok(value)
@@ -51,8 +61,12 @@ impl Checker<'_> {
 
     fn dot(&mut self, value: Expr, name: &str) -> Result<Expr> {
         match value.ty.present() {
-            Type::Dynamic => Ok(Expr::try_apply("property", Type::Dynamic, vec![value, Expr::text(name)])),
-            Type::List(_) | Type::Text if matches!(name, "size" | "length") => self.method(value, name, &[]),
+            Type::Dynamic => {
+                Ok(Expr::try_apply("property", Type::Dynamic, vec![value, Expr::text(name)]))
+            }
+            Type::List(_) | Type::Text if matches!(name, "size" | "length") => {
+                self.method(value, name, &[])
+            }
             _ => self.index(value, name),
         }
     }
@@ -60,14 +74,20 @@ impl Checker<'_> {
     fn index(&mut self, value: Expr, key: &str) -> Result<Expr> {
         let position = match key.strip_prefix("last") {
             Some("") => Some(-1),
-            Some(back) => back.strip_prefix('-').and_then(|back| back.parse::<u32>().ok()).map(|back| -1 - i64::from(back)),
+            Some(back) => back
+                .strip_prefix('-')
+                .and_then(|back| back.parse::<u32>().ok())
+                .map(|back| -1 - i64::from(back)),
             None => key.parse::<u32>().ok().map(i64::from),
         };
         let help = match (value.ty.present(), position) {
             (Type::Null, _) => return Ok(value),
             (Type::Row(row), _) => {
                 let names = row.columns.iter().map(|column| &column.name);
-                let unknown = || self.error(Code::UnknownField, key, format!("the row has no column `{key}`")).suggest(key, names);
+                let unknown = || {
+                    self.error(Code::UnknownField, key, format!("the row has no column `{key}`"))
+                        .suggest(key, names)
+                };
                 let column = row.find(key).ok_or_else(unknown)?;
                 return Ok(field(value, column));
             }
@@ -77,11 +97,21 @@ impl Checker<'_> {
             (Type::List(_), Some(_)) | (Type::Dynamic, _) => {
                 return Ok(Expr::try_apply("get", Type::Dynamic, vec![value, Expr::text(key)]));
             }
-            (Type::List(_), None) => "for one row, give the query `outputType=SelectOne`, or pick one with `[0]`",
+            (Type::List(_), None) => {
+                "for one row, give the query `outputType=SelectOne`, or pick one with `[0]`"
+            }
             (Type::Json, _) => "read it before `marshal`, or `unmarshal` it first",
-            _ => "a query of one column with `outputType=SelectOne` gives that value itself, with no row around it",
+            _ => {
+                "a query of one column with `outputType=SelectOne` gives that value itself, with no row around it"
+            }
         };
-        Err(self.error(Code::WrongType, key, format!("cannot read `{key}` from {}", value.ty.describe())).help(help))
+        Err(self
+            .error(
+                Code::WrongType,
+                key,
+                format!("cannot read `{key}` from {}", value.ty.describe()),
+            )
+            .help(help))
     }
 
     fn method(&mut self, value: Expr, name: &str, arguments: &[Node]) -> Result<Expr> {
@@ -89,9 +119,12 @@ impl Checker<'_> {
         for argument in arguments {
             operands.push(self.value(argument)?);
         }
-        let known = METHODS.iter().find(|(known, count, ..)| *known == name && *count == arguments.len());
+        let known =
+            METHODS.iter().find(|(known, count, ..)| *known == name && *count == arguments.len());
         Ok(match (name, arguments.len(), known) {
-            (_, _, Some((_, _, function, Type::Text))) => Expr::apply(function, Type::Text.optional(), operands),
+            (_, _, Some((_, _, function, Type::Text))) => {
+                Expr::apply(function, Type::Text.optional(), operands)
+            }
             (_, _, Some((_, _, function, ty))) => Expr::apply(function, ty.clone(), operands),
             ("size", 0, _) => size(operands.remove(0)),
             ("toString", 0, _) => concat(operands),
@@ -100,12 +133,22 @@ impl Checker<'_> {
                 Expr::try_apply("slice", Type::Text.optional(), operands)
             }
             _ => {
-                let names = METHODS.iter().map(|(name, ..)| *name).chain(["size", "substring", "toString"]);
+                let names =
+                    METHODS.iter().map(|(name, ..)| *name).chain(["size", "substring", "toString"]);
                 let error = if names.clone().any(|known| known == name) {
-                    self.error(Code::InvalidExpression, name, format!("`{name}` does not take {} arguments", arguments.len()))
-                        .help("it takes those of Java's method")
+                    self.error(
+                        Code::InvalidExpression,
+                        name,
+                        format!("`{name}` does not take {} arguments", arguments.len()),
+                    )
+                    .help("it takes those of Java's method")
                 } else {
-                    self.error(Code::Unsupported, name, format!("the method `{name}` is not supported")).suggest(name, names)
+                    self.error(
+                        Code::Unsupported,
+                        name,
+                        format!("the method `{name}` is not supported"),
+                    )
+                    .suggest(name, names)
                 };
                 return Err(error);
             }

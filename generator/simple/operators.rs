@@ -18,7 +18,9 @@ impl Checker<'_> {
             Operator::EqualIgnoringCase => return self.by_runtime("eq_ignoring_case", left, right),
             Operator::EqualAsText => return self.by_runtime("eq_as_text", left, right),
             Operator::Contains => return self.by_runtime("contains", left, right),
-            Operator::ContainsIgnoringCase => return self.by_runtime("contains_ignoring_case", left, right),
+            Operator::ContainsIgnoringCase => {
+                return self.by_runtime("contains_ignoring_case", left, right);
+            }
             Operator::StartsWith => return self.by_runtime("starts_with", left, right),
             Operator::EndsWith => return self.by_runtime("ends_with", left, right),
             Operator::Regex => return self.matches(left, right),
@@ -37,7 +39,11 @@ impl Checker<'_> {
     fn compare(&self, comparison: Comparison, left: Expr, right: Expr) -> Expr {
         let is_equality = comparison == Comparison::Equal;
         match (&left.ty, &right.ty) {
-            (_, Type::Null) | (Type::Null, _) if matches!(comparison, Comparison::Less | Comparison::Greater) => return Expr::bool(false),
+            (_, Type::Null) | (Type::Null, _)
+                if matches!(comparison, Comparison::Less | Comparison::Greater) =>
+            {
+                return Expr::bool(false);
+            }
             (_, Type::Null) => return is_null(left),
             (Type::Null, _) => return is_null(right),
             _ => {}
@@ -48,7 +54,9 @@ impl Checker<'_> {
             _ if left.ty.is_optional() && !right.is_constant() => false,
             (Type::Int | Type::Number, Type::Int | Type::Number) => true,
             (Type::Bool, Type::Bool) => is_equality,
-            (Type::Enum(own), Type::Enum(other)) => is_equality && own == other && !is_numeral(&right),
+            (Type::Enum(own), Type::Enum(other)) => {
+                is_equality && own == other && !is_numeral(&right)
+            }
             // Two texts that are all digits compare as numbers.
             (Type::Text, Type::Text) => right.is_constant() && !is_numeral(&right),
             _ => false,
@@ -67,11 +75,16 @@ impl Checker<'_> {
     fn as_constant_of(&self, ty: &Type, value: Expr) -> Expr {
         let Some(text) = value.as_text() else { return value };
         match (ty.present(), literal(text)) {
-            (Type::Int | Type::Number, Some(Node::Number(digits))) => number(&digits).unwrap_or(value),
+            (Type::Int | Type::Number, Some(Node::Number(digits))) => {
+                number(&digits).unwrap_or(value)
+            }
             (Type::Bool, Some(Node::Bool(flag))) => Expr::bool(flag),
             (Type::Enum(choices), None) if !choices.values.iter().any(|known| known == text) => {
                 let message = format!("`{}` is never `{text}`", choices.name);
-                self.cx.report(Diagnostic::warning(Code::WrongType, self.place(text), message).suggest(text, &choices.values));
+                self.cx.report(
+                    Diagnostic::warning(Code::WrongType, self.place(text), message)
+                        .suggest(text, &choices.values),
+                );
                 value
             }
             _ => value,
@@ -81,38 +94,70 @@ impl Checker<'_> {
     fn is_in(&mut self, left: Expr, right: &Node) -> Result<Expr> {
         let items = match right {
             Node::Text(list) => list.split(',').map(|item| Expr::text(item.trim())).collect(),
-            Node::List(items) => items.iter().map(|item| self.value(item)).collect::<Result<Vec<_>>>()?,
+            Node::List(items) => {
+                items.iter().map(|item| self.value(item)).collect::<Result<Vec<_>>>()?
+            }
             list => return self.by_runtime("is_in", left, list),
         };
-        let items: Vec<_> = items.into_iter().map(|item| unify(left.clone(), self.as_constant_of(&left.ty, item)).1).collect();
-        let is_pattern = |item: &Expr| item.is_constant() && item.ty == *left.ty.present() && item.ty != Type::Number && !is_numeral(item);
+        let items: Vec<_> = items
+            .into_iter()
+            .map(|item| unify(left.clone(), self.as_constant_of(&left.ty, item)).1)
+            .collect();
+        let is_pattern = |item: &Expr| {
+            item.is_constant()
+                && item.ty == *left.ty.present()
+                && item.ty != Type::Number
+                && !is_numeral(item)
+        };
         Ok(match left.ty {
             Type::Null => Expr::bool(false),
             _ if items.is_empty() => Expr::bool(false),
-            _ if items.iter().all(is_pattern) => Expr::new(Type::Bool, ExprKind::OneOf(left, items)),
+            _ if items.iter().all(is_pattern) => {
+                Expr::new(Type::Bool, ExprKind::OneOf(left, items))
+            }
             _ => Expr::apply("is_in", Type::Bool, vec![left, super::json::array_of(items)]),
         })
     }
 
     fn in_range(&mut self, left: Expr, right: &Node) -> Result<Expr> {
         let range = self.constant(right, "a range")?;
-        let bounds = range.split_once("..").and_then(|(low, high)| number(low.trim()).zip(number(high.trim())));
+        let bounds = range
+            .split_once("..")
+            .and_then(|(low, high)| number(low.trim()).zip(number(high.trim())));
         let Some((low, high)) = bounds else {
-            return Err(self.error(Code::InvalidExpression, &range, "this is not a range").help("write it as in `'1..10'`"));
+            return Err(self
+                .error(Code::InvalidExpression, &range, "this is not a range")
+                .help("write it as in `'1..10'`"));
         };
         let left = self.within_size(left)?;
         let from = self.compare(Comparison::GreaterOrEqual, left.clone(), low);
-        Ok(Expr::new(Type::Bool, ExprKind::And(from, self.compare(Comparison::LessOrEqual, left, high))))
+        Ok(Expr::new(
+            Type::Bool,
+            ExprKind::And(from, self.compare(Comparison::LessOrEqual, left, high)),
+        ))
     }
 
     fn matches(&mut self, left: Expr, right: &Node) -> Result<Expr> {
         let written = self.constant(right, "a regular expression")?;
         // In Java these classes are ASCII, where Rust's take in every script.
-        let classes = [("d", "[0-9]"), ("D", "[^0-9]"), ("w", "[[:word:]]"), ("W", "[[:^word:]]"), ("s", "[[:space:]]"), ("S", "[[:^space:]]")];
-        let to_ascii = |part: &str| classes.iter().fold(part.to_owned(), |part, (letter, class)| part.replace(&format!("\\{letter}"), class));
+        let classes = [
+            ("d", "[0-9]"),
+            ("D", "[^0-9]"),
+            ("w", "[[:word:]]"),
+            ("W", "[[:^word:]]"),
+            ("s", "[[:space:]]"),
+            ("S", "[[:^space:]]"),
+        ];
+        let to_ascii = |part: &str| {
+            classes.iter().fold(part.to_owned(), |part, (letter, class)| {
+                part.replace(&format!("\\{letter}"), class)
+            })
+        };
         let pattern = written.split("\\\\").map(to_ascii).collect::<Vec<_>>().join("\\\\");
         let anchored = format!("^(?:{pattern})$");
-        regex(&pattern).and_then(|_| regex(&anchored)).map_err(|cause| self.error(Code::InvalidExpression, &written, cause).help(REGEX_HELP))?;
+        regex(&pattern).and_then(|_| regex(&anchored)).map_err(|cause| {
+            self.error(Code::InvalidExpression, &written, cause).help(REGEX_HELP)
+        })?;
         Ok(Expr::new(Type::Bool, ExprKind::Matches(left, anchored)))
     }
 
@@ -121,22 +166,30 @@ impl Checker<'_> {
         let written = self.constant(right, "a type")?;
         let name = written.rsplit('.').next().unwrap_or_default();
         if !TYPES.contains(&name) {
-            return Err(self.error(Code::Unsupported, &written, format!("`is` cannot test for `{written}`")).suggest(name, TYPES));
+            return Err(self
+                .error(Code::Unsupported, &written, format!("`is` cannot test for `{written}`"))
+                .suggest(name, TYPES));
         }
         Ok(Expr::apply("is_a", Type::Bool, vec![left, Expr::text(name)]))
     }
 }
 
 fn is_numeral(value: &Expr) -> bool {
-    value.as_text().is_some_and(|text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()))
+    value
+        .as_text()
+        .is_some_and(|text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
-pub const REGEX_HELP: &str = "the syntax is that of Rust's regex crate, which has no look-around or back-references";
+pub const REGEX_HELP: &str =
+    "the syntax is that of Rust's regex crate, which has no look-around or back-references";
 
 /// The error is one line.
 pub fn regex(pattern: &str) -> std::result::Result<regex::Regex, String> {
     regex::Regex::new(pattern).map_err(|error| {
         let error = error.to_string();
-        format!("this regular expression cannot be used: {}", error.lines().last().unwrap_or_default().trim_start_matches("error: "))
+        format!(
+            "this regular expression cannot be used: {}",
+            error.lines().last().unwrap_or_default().trim_start_matches("error: ")
+        )
     })
 }

@@ -42,10 +42,16 @@ impl<'a> Parser<'a> {
     }
 
     /// Text and functions, up to the first character outside a function for which `ends` holds.
-    pub(super) fn text_until(&mut self, mut ends: impl FnMut(char) -> bool, operators: bool) -> Parsed {
+    pub(super) fn text_until(
+        &mut self,
+        mut ends: impl FnMut(char) -> bool,
+        operators: bool,
+    ) -> Parsed {
         let mut parts = Vec::new();
         while let Some(next) = self.rest().chars().next() {
-            let part = if let Ok(found) = self.settings.binary_search_by_key(&self.at, |range| range.start) {
+            let part = if let Ok(found) =
+                self.settings.binary_search_by_key(&self.at, |range| range.start)
+            {
                 self.at = self.settings[found].end;
                 Node::Setting(self.text[self.settings[found].clone()].to_owned())
             } else if self.at_function() {
@@ -54,9 +60,17 @@ impl<'a> Parser<'a> {
             } else if ends(next) {
                 break;
             } else {
-                let escapes = [("\\n", "\n"), ("\\t", "\t"), ("\\r", "\r"), ("\\}", "}"), ("\\{{", "{{"), ("\\\\", "\\\\")];
+                let escapes = [
+                    ("\\n", "\n"),
+                    ("\\t", "\t"),
+                    ("\\r", "\r"),
+                    ("\\}", "}"),
+                    ("\\{{", "{{"),
+                    ("\\\\", "\\\\"),
+                ];
                 let plain = &self.rest()[..next.len_utf8()];
-                let found = escapes.into_iter().find(|(written, _)| self.rest().starts_with(written));
+                let found =
+                    escapes.into_iter().find(|(written, _)| self.rest().starts_with(written));
                 let (written, meant) = found.unwrap_or((plain, plain));
                 self.at += written.len();
                 if let Some(Node::Text(text)) = parts.last_mut() {
@@ -77,7 +91,11 @@ impl<'a> Parser<'a> {
     /// The few operators that act in a template, outside braces.
     fn after_function(&mut self, left: Node) -> Parsed {
         for (operator, step) in [("++", "1"), ("--", "-1")] {
-            if self.rest().strip_prefix(operator).is_some_and(|after| after.is_empty() || after.starts_with(' ')) {
+            if self
+                .rest()
+                .strip_prefix(operator)
+                .is_some_and(|after| after.is_empty() || after.starts_with(' '))
+            {
                 self.at += operator.len();
                 return Ok(Node::Call("sum".to_owned(), vec![left, Node::Number(step.to_owned())]));
             }
@@ -112,7 +130,11 @@ impl<'a> Parser<'a> {
         if self.eat_word("?") {
             let then = self.conditional()?;
             if !self.eat_word(":") {
-                return Err(self.error("this `?` has no `:`", "?", "write `${test ? 'yes' : 'no'}`, with the spaces"));
+                return Err(self.error(
+                    "this `?` has no `:`",
+                    "?",
+                    "write `${test ? 'yes' : 'no'}`, with the spaces",
+                ));
             }
             node = Node::Conditional(node.into(), then.into(), self.conditional()?.into());
         }
@@ -144,7 +166,11 @@ impl<'a> Parser<'a> {
             let negated = Node::Not(self.operand()?.into());
             return match self.operator() {
                 None => Ok(negated),
-                Some(_) => Err(self.error("`!` negates one function, not a comparison", "!", "write `!(...)`, or use `!=`")),
+                Some(_) => Err(self.error(
+                    "`!` negates one function, not a comparison",
+                    "!",
+                    "write `!(...)`, or use `!=`",
+                )),
             };
         }
         let left = self.operand().and_then(|left| self.fallback_for(left))?;
@@ -198,26 +224,42 @@ impl<'a> Parser<'a> {
         if self.eat("(") {
             let node = self.conditional()?;
             self.skip_space();
-            return if self.eat(")") { Ok(node) } else { Err(self.error("this `(` is never closed", "(", "add `)`")) };
+            return if self.eat(")") {
+                Ok(node)
+            } else {
+                Err(self.error("this `(` is never closed", "(", "add `)`"))
+            };
         }
         let start = self.at;
-        if let Some(literal) = literal(self.take_while(|c| c.is_alphanumeric() || "-._".contains(c))) {
+        if let Some(literal) =
+            literal(self.take_while(|c| c.is_alphanumeric() || "-._".contains(c)))
+        {
             return Ok(literal);
         }
         self.at = start;
         match self.word() {
-            "" | "}" => Err(self.error("a value is missing here", self.text[..start].split_whitespace().next_back().unwrap_or(""), VALUES)),
+            "" | "}" => Err(self.error(
+                "a value is missing here",
+                self.text[..start].split_whitespace().next_back().unwrap_or(""),
+                VALUES,
+            )),
             _ if self.braces > 0 => self.term(),
             word => Err(self.error(format!("`{word}` is not a value"), word, VALUES)),
         }
     }
 
     pub(super) fn quoted(&mut self) -> Parsed<Option<Node>> {
-        let Some(quote) = ["'", "\""].into_iter().find(|quote| self.eat(quote)) else { return Ok(None) };
+        let Some(quote) = ["'", "\""].into_iter().find(|quote| self.eat(quote)) else {
+            return Ok(None);
+        };
         let start = self.at - 1;
         let node = self.text_until(|c| quote.starts_with(c), false)?;
         if !self.eat(quote) {
-            return Err(self.error("this quote is never closed", &self.text[start..], "add the closing quote"));
+            return Err(self.error(
+                "this quote is never closed",
+                &self.text[start..],
+                "add the closing quote",
+            ));
         }
         Ok(Some(match node {
             Node::Template(parts) if parts.is_empty() => Node::Text(String::new()),
@@ -232,7 +274,11 @@ impl<'a> Parser<'a> {
         if self.depth <= MAX_DEPTH {
             return Ok(());
         }
-        Err(self.error(format!("this expression is more than {MAX_DEPTH} levels deep"), "", "split it over several steps"))
+        Err(self.error(
+            format!("this expression is more than {MAX_DEPTH} levels deep"),
+            "",
+            "split it over several steps",
+        ))
     }
 
     pub(super) fn rest(&self) -> &'a str {
@@ -252,7 +298,9 @@ impl<'a> Parser<'a> {
     /// An operator, which needs space on both sides.
     fn eat_word(&mut self, word: &str) -> bool {
         let spaced = self.rest().strip_prefix(char::is_whitespace).map(str::trim_start);
-        let after = spaced.and_then(|rest| rest.strip_prefix(word)).filter(|after| after.starts_with(char::is_whitespace));
+        let after = spaced
+            .and_then(|rest| rest.strip_prefix(word))
+            .filter(|after| after.starts_with(char::is_whitespace));
         after.inspect(|after| self.at = self.text.len() - after.len()).is_some()
     }
 
@@ -272,13 +320,22 @@ impl<'a> Parser<'a> {
         let help = match word {
             "=" => "compare with `==`",
             "and" | "AND" | "or" | "OR" => "join conditions with `&&` and `||`",
-            "+" | "-" | "*" | "/" => "Simple has no arithmetic: use `${sum(a,b)}`, or compute it in SQL",
-            _ => "an operator needs a space on each side and a value after it, and text needs quotes",
+            "+" | "-" | "*" | "/" => {
+                "Simple has no arithmetic: use `${sum(a,b)}`, or compute it in SQL"
+            }
+            _ => {
+                "an operator needs a space on each side and a value after it, and text needs quotes"
+            }
         };
         self.error(format!("did not expect `{word}` here"), word, help)
     }
 
-    pub(super) fn error(&self, message: impl Into<String>, fragment: &str, help: &'static str) -> SyntaxError {
+    pub(super) fn error(
+        &self,
+        message: impl Into<String>,
+        fragment: &str,
+        help: &'static str,
+    ) -> SyntaxError {
         SyntaxError { message: message.into(), fragment: fragment.to_owned(), help }
     }
 }
@@ -290,7 +347,9 @@ pub(super) fn literal(word: &str) -> Option<Node> {
     match word {
         "null" => Some(Node::Null),
         "true" | "false" => Some(Node::Bool(word == "true")),
-        _ if word.strip_prefix('-').unwrap_or(word).splitn(2, '.').all(digits) => Some(Node::Number(word.to_owned())),
+        _ if word.strip_prefix('-').unwrap_or(word).splitn(2, '.').all(digits) => {
+            Some(Node::Number(word.to_owned()))
+        }
         _ => None,
     }
 }

@@ -24,14 +24,19 @@ impl Parser<'_> {
             ("", _) => return Err(self.unexpected()),
             (_, Some(store)) => Node::Read(store, self.slot_name(head)?),
             ("body", _) => Node::Body,
-            ("env", _) if self.eat(".") || self.eat(":") => Node::Setting(format!("{{{{env:{}}}}}", self.take_while(is_name))),
-            ("properties", _) if self.eat(":") => Node::Setting(format!("{{{{{}}}}}", self.take_while(|c| c != '}'))),
+            ("env", _) if self.eat(".") || self.eat(":") => {
+                Node::Setting(format!("{{{{env:{}}}}}", self.take_while(is_name)))
+            }
+            ("properties", _) if self.eat(":") => {
+                Node::Setting(format!("{{{{{}}}}}", self.take_while(|c| c != '}')))
+            }
             ("int" | "integer" | "long" | "boolean" | "string", _) if self.eat(":") => {
                 self.deepen()?;
                 Node::Call("convertTo".to_owned(), vec![self.term()?, Node::Text(head.to_owned())])
             }
             ("date" | "date-with-timezone", _) if self.eat(":") => {
-                let parts = self.take_while(|c| c != '}').splitn(if head == "date" { 2 } else { 3 }, ':');
+                let parts =
+                    self.take_while(|c| c != '}').splitn(if head == "date" { 2 } else { 3 }, ':');
                 Node::Call(head.to_owned(), parts.map(|part| Node::Text(part.to_owned())).collect())
             }
             ("iif" | "not", _) if self.eat("(") => {
@@ -61,9 +66,17 @@ impl Parser<'_> {
             Node::Text(self.take_while(is_name).to_owned())
         };
         match name {
-            Node::Text(name) if name.is_empty() => Err(self.error(format!("`{head}` needs a name"), head, "write it as in `${header.orderId}`")),
+            Node::Text(name) if name.is_empty() => Err(self.error(
+                format!("`{head}` needs a name"),
+                head,
+                "write it as in `${header.orderId}`",
+            )),
             Node::Text(name) if !self.at_function() => Ok(name),
-            _ => Err(self.error(format!("the name after `{head}` is computed"), head, "names are settled when generating: use `choice` to pick one")),
+            _ => Err(self.error(
+                format!("the name after `{head}` is computed"),
+                head,
+                "names are settled when generating: use `choice` to pick one",
+            )),
         }
     }
 
@@ -76,7 +89,13 @@ impl Parser<'_> {
             return Ok(None);
         }
         let kind = match self.take_while(is_name).to_owned() {
-            name if name.is_empty() => return Err(self.error("a name must follow this dot", "", "write it as in `${body.status}`")),
+            name if name.is_empty() => {
+                return Err(self.error(
+                    "a name must follow this dot",
+                    "",
+                    "write it as in `${body.status}`",
+                ));
+            }
             name if self.eat("(") => AccessKind::Method(name, self.arguments()?),
             name => AccessKind::Dot(name),
         };
@@ -89,7 +108,11 @@ impl Parser<'_> {
             Some(quoted) => quoted,
             None => self.text_until(|c| c == ']' || c == '}', false)?,
         };
-        if self.eat("]") { Ok(key) } else { Err(self.error("this `[` is never closed", "[", "add `]`")) }
+        if self.eat("]") {
+            Ok(key)
+        } else {
+            Err(self.error("this `[` is never closed", "[", "add `]`"))
+        }
     }
 
     /// After `(`. Text needs no quotes here.
@@ -98,7 +121,11 @@ impl Parser<'_> {
         self.skip_space();
         while !self.eat(")") {
             if self.rest().is_empty() || !arguments.is_empty() && !self.eat(",") {
-                return Err(self.error("this `(` is never closed", "(", "add `)`, and put commas between the arguments"));
+                return Err(self.error(
+                    "this `(` is never closed",
+                    "(",
+                    "add `)`, and put commas between the arguments",
+                ));
             }
             self.skip_space();
             arguments.push(match self.quoted()? {
@@ -114,8 +141,12 @@ impl Parser<'_> {
 fn unquoted(argument: Node) -> Node {
     match argument {
         // `007` is text: as a number it would lose its zeros.
-        Node::Text(text) if text.len() > 1 && text.starts_with('0') && !text.starts_with("0.") => Node::Text(text),
-        Node::Text(text) => literal(text.trim_end()).unwrap_or_else(|| Node::Text(text.trim_end().to_owned())),
+        Node::Text(text) if text.len() > 1 && text.starts_with('0') && !text.starts_with("0.") => {
+            Node::Text(text)
+        }
+        Node::Text(text) => {
+            literal(text.trim_end()).unwrap_or_else(|| Node::Text(text.trim_end().to_owned()))
+        }
         Node::Template(parts) => match parts.as_slice() {
             [function, Node::Text(space)] if space.trim().is_empty() => function.clone(),
             _ => Node::Template(parts),

@@ -7,10 +7,33 @@ use super::token::{self, Token};
 use crate::ir::{Column, Type};
 
 const AGGREGATES: &[&str] = &[
-    "avg", "count", "group_concat", "json_group_array", "json_group_object", "jsonb_group_array", "jsonb_group_object", "max",
-    "median", "min", "percentile", "percentile_cont", "percentile_disc", "string_agg", "sum", "total",
+    "avg",
+    "count",
+    "group_concat",
+    "json_group_array",
+    "json_group_object",
+    "jsonb_group_array",
+    "jsonb_group_object",
+    "max",
+    "median",
+    "min",
+    "percentile",
+    "percentile_cont",
+    "percentile_disc",
+    "string_agg",
+    "sum",
+    "total",
 ];
-const JSON_FUNCTIONS: &[&str] = &["json", "json_array", "json_group_array", "json_group_object", "json_object", "json_patch", "json_quote", "json_set"];
+const JSON_FUNCTIONS: &[&str] = &[
+    "json",
+    "json_array",
+    "json_group_array",
+    "json_group_object",
+    "json_object",
+    "json_patch",
+    "json_quote",
+    "json_set",
+];
 
 pub fn typed(schema: &Schema, statement: &rusqlite::Statement, tokens: &[Token]) -> Vec<Column> {
     let all = with_views(schema, tokens);
@@ -22,13 +45,16 @@ pub fn typed(schema: &Schema, statement: &rusqlite::Statement, tokens: &[Token])
         || has(AGGREGATES) && !has(&["group"]);
     let items = select_list(tokens).filter(|items| items.len() == statement.column_count());
 
-    let declared = statement.columns();
-    let origins = statement.columns_with_metadata();
+    let declared: Vec<_> = statement.columns().collect();
+    let origins: Vec<_> = statement.columns_with_metadata().collect();
     let column = |index: usize| {
         let origin = &origins[index];
         let table = origin.table_name().and_then(|name| schema.table(name));
-        let source = table.and_then(|table| table.columns.iter().find(|column| Some(column.name.as_str()) == origin.origin_name()));
-        let never_null = !may_add_nulls && source.is_some_and(|column| column.not_null || column.is_row_id());
+        let source = table.and_then(|table| {
+            table.columns.iter().find(|column| Some(column.name.as_str()) == origin.origin_name())
+        });
+        let never_null =
+            !may_add_nulls && source.is_some_and(|column| column.not_null || column.is_row_id());
         let ty = match declared[index].decl_type() {
             _ if is_compound => Type::Dynamic,
             Some(name) if never_null => of_declared(name),
@@ -43,8 +69,13 @@ pub fn typed(schema: &Schema, statement: &rusqlite::Statement, tokens: &[Token])
 /// Dates and unknown names stay dynamic: SQLite stores them as text or as numbers, as they come.
 pub(super) fn of_declared(declared: &str) -> Type {
     let declared = declared.to_lowercase();
-    match declared.split(|c: char| !c.is_alphanumeric()).find(|word| *word != "unsigned").unwrap_or_default() {
-        "int" | "integer" | "tinyint" | "smallint" | "mediumint" | "bigint" | "big" | "int2" | "int4" | "int8" => Type::Int,
+    match declared
+        .split(|c: char| !c.is_alphanumeric())
+        .find(|word| *word != "unsigned")
+        .unwrap_or_default()
+    {
+        "int" | "integer" | "tinyint" | "smallint" | "mediumint" | "bigint" | "big" | "int2"
+        | "int4" | "int8" => Type::Int,
         "text" | "char" | "character" | "varchar" | "nchar" | "nvarchar" | "clob" => Type::Text,
         "real" | "double" | "float" | "numeric" | "decimal" => Type::Number,
         "boolean" | "bool" => Type::Bool,
@@ -62,12 +93,22 @@ fn of_expression(item: &[Token]) -> Type {
         _ => false,
     };
     match outer.as_slice() {
-        [(_, open), (end, _), rest @ ..] if open.is("(") && is_alias(rest) => match select_list(&item[1..*end]).as_deref() {
-            Some([only]) => of_expression(only).optional(),
-            _ => Type::Dynamic,
-        },
-        [(_, name), (_, open), _, rest @ ..] if open.is("(") && is_alias(rest) && name.is("count") => Type::Int,
-        [(_, name), (_, open), _, rest @ ..] if open.is("(") && is_alias(rest) && name.is_any(JSON_FUNCTIONS) => Type::Json.optional(),
+        [(_, open), (end, _), rest @ ..] if open.is("(") && is_alias(rest) => {
+            match select_list(&item[1..*end]).as_deref() {
+                Some([only]) => of_expression(only).optional(),
+                _ => Type::Dynamic,
+            }
+        }
+        [(_, name), (_, open), _, rest @ ..]
+            if open.is("(") && is_alias(rest) && name.is("count") =>
+        {
+            Type::Int
+        }
+        [(_, name), (_, open), _, rest @ ..]
+            if open.is("(") && is_alias(rest) && name.is_any(JSON_FUNCTIONS) =>
+        {
+            Type::Json.optional()
+        }
         _ => Type::Dynamic,
     }
 }

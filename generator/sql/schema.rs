@@ -15,7 +15,9 @@ use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::Column;
 use crate::source::{File, Spanned};
 
-const STATEMENTS: &[&str] = &["select", "with", "values", "insert", "replace", "update", "delete", "create", "alter", "drop"];
+const STATEMENTS: &[&str] = &[
+    "select", "with", "values", "insert", "replace", "update", "delete", "create", "alter", "drop",
+];
 
 pub struct Schema {
     connection: Connection,
@@ -53,10 +55,12 @@ pub struct Checked {
 impl Schema {
     /// Runs the DDL. `is_ours` says that the user can still change it.
     pub fn build(cx: &Context, files: &[std::rc::Rc<File>], is_ours: bool) -> Result<Self> {
-        let internal = |error: rusqlite::Error| Diagnostic::error(Code::InvalidSql, None, format!("SQLite failed: {error}"));
+        let internal = |error: rusqlite::Error| {
+            Diagnostic::error(Code::InvalidSql, None, format!("SQLite failed: {error}"))
+        };
         let mut schema = Self::empty().map_err(internal)?;
         for file in files {
-            ddl::apply(&schema.connection, file)?;
+            ddl::apply(&mut schema.connection, file)?;
         }
         schema.tables = read_tables(&schema.connection).map_err(internal)?;
         for mut misread in ddl::misreadings(&schema.tables, files) {
@@ -67,7 +71,7 @@ impl Schema {
     }
 
     fn empty() -> rusqlite::Result<Self> {
-        let connection = Connection::open_in_memory()?;
+        let mut connection = Connection::open_in_memory()?;
         // Else a misspelt "column" is a string.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, true)?;
@@ -75,7 +79,11 @@ impl Schema {
         let seen = Arc::clone(&deletes);
         connection.authorizer(Some(move |context: AuthContext| {
             seen.fetch_or(matches!(context.action, AuthAction::Delete { .. }), Ordering::Relaxed);
-            if matches!(context.action, AuthAction::Attach { .. }) { Authorization::Deny } else { Authorization::Allow }
+            if matches!(context.action, AuthAction::Attach { .. }) {
+                Authorization::Deny
+            } else {
+                Authorization::Allow
+            }
         }))?;
         Ok(Self { connection, tables: BTreeMap::new(), deletes })
     }
@@ -84,27 +92,47 @@ impl Schema {
         let tokens = token::code(sql);
         let verb = tokens.first().map(|token| token.text).unwrap_or_default();
         if !STATEMENTS.contains(&verb.to_lowercase().as_str()) {
-            let message = if verb.is_empty() { "there is no SQL here".to_owned() } else { format!("a route cannot run `{verb}`") };
-            return Err(Diagnostic::error(Code::InvalidSql, cx.sources.narrow(sql.span, verb), message)
-                .help("use select, insert, update or delete; each call already runs in one transaction")
-                .suggest(verb, STATEMENTS));
+            let message = if verb.is_empty() {
+                "there is no SQL here".to_owned()
+            } else {
+                format!("a route cannot run `{verb}`")
+            };
+            return Err(Diagnostic::error(
+                Code::InvalidSql,
+                cx.sources.narrow(sql.span, verb),
+                message,
+            )
+            .help("use select, insert, update or delete; each call already runs in one transaction")
+            .suggest(verb, STATEMENTS));
         }
         self.deletes.store(false, Ordering::Relaxed);
-        let statement = self.connection.prepare(sql).map_err(|error| self.explain(cx, sql, &tokens, &error))?;
+        let statement =
+            self.connection.prepare(sql).map_err(|error| self.explain(cx, sql, &tokens, &error))?;
         let columns = columns::typed(self, &statement, &tokens);
         let mut names = BTreeSet::new();
-        if let Some(twice) = columns.iter().find(|column| !names.insert(column.name.to_lowercase())) {
-            return Err(Diagnostic::error(Code::Duplicate, cx.sources.narrow(sql.span, &twice.name), format!("two columns are called `{}`", twice.name))
-                .help("rename one with `as`"));
+        if let Some(twice) = columns.iter().find(|column| !names.insert(column.name.to_lowercase()))
+        {
+            return Err(Diagnostic::error(
+                Code::Duplicate,
+                cx.sources.narrow(sql.span, &twice.name),
+                format!("two columns are called `{}`", twice.name),
+            )
+            .help("rename one with `as`"));
         }
         ddl::check_key_is_given(&self.tables, &tokens, sql.span)?;
 
-        let after = |words: &[&str]| token::outermost(&tokens).find(|(_, token)| token.is_any(words)).and_then(|(at, _)| tokens.get(at + 1));
-        let table = after(&["from", "into", "update"]).filter(|token| self.table(token.name()).is_some());
+        let after = |words: &[&str]| {
+            token::outermost(&tokens)
+                .find(|(_, token)| token.is_any(words))
+                .and_then(|(at, _)| tokens.get(at + 1))
+        };
+        let table =
+            after(&["from", "into", "update"]).filter(|token| self.table(token.name()).is_some());
         Ok(Checked {
             columns,
             writes: !statement.readonly(),
-            destroys: self.deletes.load(Ordering::Relaxed) || tokens.iter().any(|token| token.is("drop")),
+            destroys: self.deletes.load(Ordering::Relaxed)
+                || tokens.iter().any(|token| token.is("drop")),
             table: table.map(|token| token.name().to_owned()),
             verb: verb.to_lowercase(),
         })
@@ -114,28 +142,46 @@ impl Schema {
         self.tables.get(&name.to_lowercase())
     }
 
-    fn explain(&self, cx: &Context, sql: &Spanned, tokens: &[Token], error: &rusqlite::Error) -> Diagnostic {
+    fn explain(
+        &self,
+        cx: &Context,
+        sql: &Spanned,
+        tokens: &[Token],
+        error: &rusqlite::Error,
+    ) -> Diagnostic {
         let message = ddl::message(error);
-        let at = |code, fragment: &str, message: String| Diagnostic::error(code, cx.sources.narrow(sql.span, fragment), message);
-        let column = message.strip_prefix("no such column: ").or(message.split_once(" has no column named ").map(|(_, name)| name));
+        let at = |code, fragment: &str, message: String| {
+            Diagnostic::error(code, cx.sources.narrow(sql.span, fragment), message)
+        };
+        let column = message
+            .strip_prefix("no such column: ")
+            .or(message.split_once(" has no column named ").map(|(_, name)| name));
         if let Some(column) = column.and_then(|column| column.split(" - ").next()) {
             let named = tokens.iter().filter_map(|token| self.table(token.name()));
-            let known: BTreeSet<_> = named.flat_map(|table| &table.columns).map(|column| &column.name).collect();
+            let known: BTreeSet<_> =
+                named.flat_map(|table| &table.columns).map(|column| &column.name).collect();
             let bare = column.rsplit('.').next().unwrap_or(column).trim_matches('"');
             let error = at(Code::UnknownColumn, column, format!("there is no column `{column}`"));
             return match known.iter().any(|known| known.eq_ignore_ascii_case(bare)) {
-                true => error.help(format!("another table in this statement has `{bare}`; check the name before the dot")),
+                true => error.help(format!(
+                    "another table in this statement has `{bare}`; check the name before the dot"
+                )),
                 false => error.suggest(bare, known),
             };
         }
         if let Some(table) = message.strip_prefix("no such table: ") {
-            return at(Code::UnknownTable, table, format!("there is no table `{table}`")).help("create it in the source's migrations").suggest(table, self.tables.keys());
+            return at(Code::UnknownTable, table, format!("there is no table `{table}`"))
+                .help("create it in the source's migrations")
+                .suggest(table, self.tables.keys());
         }
         if let rusqlite::Error::MultipleStatement = error {
-            return at(Code::InvalidSql, ";", "a step runs one statement".to_owned()).help("give each its own `to`");
+            return at(Code::InvalidSql, ";", "a step runs one statement".to_owned())
+                .help("give each its own `to`");
         }
-        let fragment = message.split('"').nth(1).or(message.rsplit(": ").next()).unwrap_or_default();
-        at(Code::InvalidSql, fragment, format!("SQLite refuses this statement: {message}")).help("statements are checked by preparing them on SQLite")
+        let fragment =
+            message.split('"').nth(1).or(message.rsplit(": ").next()).unwrap_or_default();
+        at(Code::InvalidSql, fragment, format!("SQLite refuses this statement: {message}"))
+            .help("statements are checked by preparing them on SQLite")
     }
 }
 
@@ -146,7 +192,13 @@ fn read_tables(connection: &Connection) -> rusqlite::Result<BTreeMap<String, Tab
     for found in list.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get(1)?)))? {
         let (name, view) = found?;
         let columns = describe.query_map([&name], |row| {
-            Ok(TableColumn { name: row.get(0)?, declared: row.get(1)?, default: row.get(2)?, not_null: row.get(3)?, is_whole_key: row.get(4)? })
+            Ok(TableColumn {
+                name: row.get(0)?,
+                declared: row.get(1)?,
+                default: row.get(2)?,
+                not_null: row.get(3)?,
+                is_whole_key: row.get(4)?,
+            })
         });
         // A view that is broken is reported where a route uses it.
         let columns = columns.into_iter().flatten().map_while(std::result::Result::ok).collect();

@@ -22,9 +22,18 @@ struct DataSource {
 
 impl DataSources {
     pub fn load(cx: &Context) -> Self {
-        let names: BTreeSet<_> = cx.config.under(PREFIX).filter_map(|(rest, _)| Some(rest.rsplit_once('.')?.0)).collect();
+        let names: BTreeSet<_> = cx
+            .config
+            .under(PREFIX)
+            .filter_map(|(rest, _)| Some(rest.rsplit_once('.')?.0))
+            .collect();
         let broken = || DataSource { schema: None, files: Vec::new(), is_ours: false };
-        Self(names.into_iter().map(|name| (name.to_owned(), cx.ok(load(cx, name)).unwrap_or_else(broken))).collect())
+        Self(
+            names
+                .into_iter()
+                .map(|name| (name.to_owned(), cx.ok(load(cx, name)).unwrap_or_else(broken)))
+                .collect(),
+        )
     }
 
     /// The source that a step names as `#acme`, `acme` or `jdbc:...:acme`, or else the only one.
@@ -35,20 +44,36 @@ impl DataSources {
             None => self.0.first_key_value().filter(|_| self.0.len() == 1),
         };
         found.map(|(name, source)| (name.as_str(), source.schema.as_ref())).ok_or_else(|| {
-            let help = format!("set `{PREFIX}{}.migrations`, or `.schema` for a database that exists", name.unwrap_or("NAME"));
+            let help = format!(
+                "set `{PREFIX}{}.migrations`, or `.schema` for a database that exists",
+                name.unwrap_or("NAME")
+            );
             match (written.zip(name), self.0.is_empty()) {
-                (Some((written, name)), _) => {
-                    Diagnostic::error(Code::UnknownSource, written.span, format!("there is no data source `{name}`")).help(help).suggest(name, self.0.keys())
+                (Some((written, name)), _) => Diagnostic::error(
+                    Code::UnknownSource,
+                    written.span,
+                    format!("there is no data source `{name}`"),
+                )
+                .help(help)
+                .suggest(name, self.0.keys()),
+                (None, true) => {
+                    Diagnostic::error(Code::UnknownSource, step, "there is no data source")
+                        .help(help)
                 }
-                (None, true) => Diagnostic::error(Code::UnknownSource, step, "there is no data source").help(help),
-                (None, false) => Diagnostic::error(Code::UnknownSource, step, "this step needs a `dataSource`, as there are several").suggest("", self.0.keys()),
+                (None, false) => Diagnostic::error(
+                    Code::UnknownSource,
+                    step,
+                    "this step needs a `dataSource`, as there are several",
+                )
+                .suggest("", self.0.keys()),
             }
         })
     }
 
     pub fn databases(&self) -> Vec<Database> {
         let database = |(name, source): (&String, &DataSource)| {
-            let files = |is_ours| if source.is_ours == is_ours { source.files.clone() } else { Vec::new() };
+            let files =
+                |is_ours| if source.is_ours == is_ours { source.files.clone() } else { Vec::new() };
             Database { name: name.clone(), migrations: files(true), schema: files(false) }
         };
         self.0.iter().map(database).collect()
@@ -58,24 +83,45 @@ impl DataSources {
 fn load(cx: &Context, name: &str) -> Result<DataSource> {
     let key = |option: &str| format!("{PREFIX}{name}.{option}");
     let url = cx.config.get(&key("url")).map(|setting| &setting.value);
-    let engine = cx.config.fixed(&key("engine"))?.or(url.filter(|url| !url.starts_with("{{")).cloned());
-    if let Some(engine) = engine.filter(|engine| !engine.to_lowercase().trim_start_matches("jdbc:").starts_with("sqlite")) {
-        return Err(Diagnostic::error(Code::Unsupported, engine.span, "this version supports only SQLite").help("write `sqlite:PATH`"));
+    let engine =
+        cx.config.fixed(&key("engine"))?.or(url.filter(|url| !url.starts_with("{{")).cloned());
+    if let Some(engine) = engine
+        .filter(|engine| !engine.to_lowercase().trim_start_matches("jdbc:").starts_with("sqlite"))
+    {
+        return Err(Diagnostic::error(
+            Code::Unsupported,
+            engine.span,
+            "this version supports only SQLite",
+        )
+        .help("write `sqlite:PATH`"));
     }
-    let (path, is_ours) = match (cx.config.fixed(&key("migrations"))?, cx.config.fixed(&key("schema"))?) {
-        (Some(migrations), None) => (migrations, true),
-        (None, Some(schema)) => (schema, false),
-        (Some(migrations), Some(schema)) => {
-            return Err(Diagnostic::error(Code::Duplicate, schema.span, format!("the data source `{name}` has both a schema and migrations"))
+    let (path, is_ours) =
+        match (cx.config.fixed(&key("migrations"))?, cx.config.fixed(&key("schema"))?) {
+            (Some(migrations), None) => (migrations, true),
+            (None, Some(schema)) => (schema, false),
+            (Some(migrations), Some(schema)) => {
+                return Err(Diagnostic::error(
+                    Code::Duplicate,
+                    schema.span,
+                    format!("the data source `{name}` has both a schema and migrations"),
+                )
                 .related(migrations.span, "its migrations")
                 .help("keep `migrations` if the server owns the database, else `schema`"));
-        }
-        (None, None) => {
-            let span = cx.config.under(&key("")).next().map(|(_, setting)| setting.key.span);
-            return Err(Diagnostic::error(Code::MissingSetting, span, format!("the data source `{name}` has no tables to check SQL against"))
-                .help(format!("set `{}`, or `{}` for a database that exists", key("migrations"), key("schema"))));
-        }
-    };
+            }
+            (None, None) => {
+                let span = cx.config.under(&key("")).next().map(|(_, setting)| setting.key.span);
+                return Err(Diagnostic::error(
+                    Code::MissingSetting,
+                    span,
+                    format!("the data source `{name}` has no tables to check SQL against"),
+                )
+                .help(format!(
+                    "set `{}`, or `{}` for a database that exists",
+                    key("migrations"),
+                    key("schema")
+                )));
+            }
+        };
     let files = sql_files(cx, &path)?;
     let schema = Schema::build(cx, &files, is_ours)?;
     let files = files.iter().map(|file| Migration { name: file.name(), sql: file.text.clone() });
@@ -86,16 +132,35 @@ fn load(cx: &Context, name: &str) -> Result<DataSource> {
 fn sql_files(cx: &Context, written: &Spanned) -> Result<Vec<Rc<File>>> {
     let path = cx.sources.file(written.span.file).sibling(crate::shared::units::unquoted(written));
     let Ok(entries) = path.read_dir() else { return Ok(vec![cx.read(&path, Some(written.span))?]) };
-    let mut names: Vec<_> = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let mut names: Vec<_> =
+        entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     // Other tools keep a migration's undoing beside it.
-    names.retain(|name| name.to_lowercase().strip_suffix(".sql").is_some_and(|stem| !stem.starts_with('.') && !stem.ends_with(".down")));
+    names.retain(|name| {
+        name.to_lowercase()
+            .strip_suffix(".sql")
+            .is_some_and(|stem| !stem.starts_with('.') && !stem.ends_with(".down"))
+    });
     names.sort_by_cached_key(|name| {
-        let runs = name.as_bytes().chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit()).map(String::from_utf8_lossy);
-        let padded = runs.map(|run| if run.starts_with(|c: char| c.is_ascii_digit()) { format!("{run:0>32}") } else { run.into_owned() });
+        let runs = name
+            .as_bytes()
+            .chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit())
+            .map(String::from_utf8_lossy);
+        let padded = runs.map(|run| {
+            if run.starts_with(|c: char| c.is_ascii_digit()) {
+                format!("{run:0>32}")
+            } else {
+                run.into_owned()
+            }
+        });
         (padded.collect::<String>(), name.clone())
     });
     if names.is_empty() {
-        return Err(Diagnostic::error(Code::UnreadableFile, written.span, format!("{} holds no .sql file", path.display())).help("add one, such as 001_schema.sql"));
+        return Err(Diagnostic::error(
+            Code::UnreadableFile,
+            written.span,
+            format!("{} holds no .sql file", path.display()),
+        )
+        .help("add one, such as 001_schema.sql"));
     }
     names.iter().map(|name| cx.read(&path.join(name), Some(written.span))).collect()
 }

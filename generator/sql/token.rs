@@ -40,7 +40,9 @@ impl Token<'_> {
 pub fn tokens(mut sql: &str) -> impl Iterator<Item = Token<'_>> {
     std::iter::from_fn(move || {
         let first = sql.chars().next()?;
-        let through = |start: usize, end: &str| sql[start..].find(end).map_or(sql.len(), |at| start + at + end.len());
+        let through = |start: usize, end: &str| {
+            sql[start..].find(end).map_or(sql.len(), |at| start + at + end.len())
+        };
         let run = |belongs: fn(char) -> bool| sql.find(|c| !belongs(c)).unwrap_or(sql.len());
         let (kind, length) = match first {
             '\'' => (Kind::String, quoted_length(sql, first)),

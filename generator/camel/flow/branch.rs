@@ -22,17 +22,28 @@ struct Arm {
 enum Test {
     Holds(Expr),
     /// The first arm has the value in `present`, and the second runs if it is null.
-    Present { value: Expr, present: LocalId },
+    Present {
+        value: Expr,
+        present: LocalId,
+    },
 }
 
 impl Flow<'_> {
-    pub(super) fn choice(&mut self, branches: &[Branch], otherwise: &[Step], span: Span, block: &mut Block, reply: Option<Span>) {
+    pub(super) fn choice(
+        &mut self,
+        branches: &[Branch],
+        otherwise: &[Step],
+        span: Span,
+        block: &mut Block,
+        reply: Option<Span>,
+    ) {
         let [first, others @ ..] = branches else { return self.steps(otherwise, block, reply) };
         let cx = self.cx;
         let test = first.condition.as_ref().and_then(|condition| cx.ok(condition.test(cx, self)));
         let test = test.unwrap_or(Expr { ty: Type::Bool, ..Expr::unknown() });
         let then = |flow: &mut Self, block: &mut Block| flow.steps(&first.steps, block, reply);
-        let rest = |flow: &mut Self, block: &mut Block| flow.choice(others, otherwise, span, block, reply);
+        let rest =
+            |flow: &mut Self, block: &mut Block| flow.choice(others, otherwise, span, block, reply);
 
         if let Some(holds) = test.as_bool() {
             // The arm that is never taken is still checked, and what it sets counts as set.
@@ -42,7 +53,11 @@ impl Flow<'_> {
                 if holds { rest(flow, block) } else { then(flow, block) }
             });
             self.frame().function.effects = effects;
-            if holds { then(self, block) } else { rest(self, block) }
+            if holds {
+                then(self, block)
+            } else {
+                rest(self, block)
+            }
             for (slot, held) in untaken.exchange.slots {
                 if self.current(&slot).is_none() {
                     self.exchange().set(slot, &held.name, Expr::null());
@@ -57,7 +72,8 @@ impl Flow<'_> {
         };
         let hint = self.name_of(&value);
         let (present, local) = self.frame().new_local(&hint, value.ty.present().clone());
-        let (when_null, when_present) = (Some((value.clone(), Expr::null())), Some((value.clone(), local)));
+        let (when_null, when_present) =
+            (Some((value.clone(), Expr::null())), Some((value.clone(), local)));
         let arms = if holds_if_null {
             let null = self.arm(when_null, then);
             [self.arm(when_present, rest), null]
@@ -72,11 +88,20 @@ impl Flow<'_> {
         let frame = self.frame();
         match *value.kind {
             ExprKind::Local(id) => frame.function.locals[id.0].hint.clone(),
-            _ => frame.exchange.slots.values().find(|held| held.value.as_ref() == Ok(value)).map_or("value".to_owned(), |held| held.name.clone()),
+            _ => frame
+                .exchange
+                .slots
+                .values()
+                .find(|held| held.value.as_ref() == Ok(value))
+                .map_or("value".to_owned(), |held| held.name.clone()),
         }
     }
 
-    fn arm(&mut self, narrowed: Option<(Expr, Expr)>, lower: impl FnOnce(&mut Self, &mut Block)) -> Arm {
+    fn arm(
+        &mut self,
+        narrowed: Option<(Expr, Expr)>,
+        lower: impl FnOnce(&mut Self, &mut Block),
+    ) -> Arm {
         let before = self.exchange().clone();
         self.exchange().narrowed.extend(narrowed);
         let mut block = Block::default();
@@ -84,13 +109,26 @@ impl Flow<'_> {
         Arm { block, exchange: replace(self.exchange(), before) }
     }
 
-    fn join(&mut self, test: Test, [mut first, mut second]: [Arm; 2], span: Span, block: &mut Block) {
+    fn join(
+        &mut self,
+        test: Test,
+        [mut first, mut second]: [Arm; 2],
+        span: Span,
+        block: &mut Block,
+    ) {
         // An arm that ends the call becomes an early return, and the other goes on unindented.
         let (guard, mut onward) = match (test, first.block.diverges, second.block.diverges) {
-            (Test::Present { value, present }, _, true) => {
-                (Statement { results: vec![Some(present)], action: Action::Unwrap { value, otherwise: second.block } }, first)
-            }
-            (Test::Holds(test), false, true) => (branch(Test::Holds(test.negate()), second.block, Block::default(), Vec::new()), first),
+            (Test::Present { value, present }, _, true) => (
+                Statement {
+                    results: vec![Some(present)],
+                    action: Action::Unwrap { value, otherwise: second.block },
+                },
+                first,
+            ),
+            (Test::Holds(test), false, true) => (
+                branch(Test::Holds(test.negate()), second.block, Block::default(), Vec::new()),
+                first,
+            ),
             (test, true, _) => (branch(test, first.block, Block::default(), Vec::new()), second),
             (test, false, false) => {
                 let results = self.merge(&mut first, &mut second, span);
@@ -107,8 +145,10 @@ impl Flow<'_> {
     fn merge(&mut self, first: &mut Arm, second: &mut Arm, span: Span) -> Vec<Option<LocalId>> {
         let (left, right) = (&first.exchange.slots, &second.exchange.slots);
         let before = &self.exchange().slots;
-        let changed = left.iter().chain(right).filter(|(slot, held)| before.get(*slot) != Some(held));
-        let changed: IndexMap<Slot, String> = changed.map(|(slot, held)| (slot.clone(), held.name.clone())).collect();
+        let changed =
+            left.iter().chain(right).filter(|(slot, held)| before.get(*slot) != Some(held));
+        let changed: IndexMap<Slot, String> =
+            changed.map(|(slot, held)| (slot.clone(), held.name.clone())).collect();
 
         let mut results = Vec::new();
         let mut merged = Vec::new();
@@ -130,8 +170,14 @@ impl Flow<'_> {
                         results.push(Some(id));
                         Ok(local)
                     }
-                    None => Err(Diagnostic::error(Code::InvalidJson, span, format!("`{name}` holds unfinished JSON that differs between these branches"))
-                        .help("leave the same brackets open, and a comma or none, on every path")),
+                    None => Err(Diagnostic::error(
+                        Code::InvalidJson,
+                        span,
+                        format!(
+                            "`{name}` holds unfinished JSON that differs between these branches"
+                        ),
+                    )
+                    .help("leave the same brackets open, and a comma or none, on every path")),
                 },
             };
             merged.push((slot, Held { name, value }));
@@ -156,7 +202,12 @@ fn branch(test: Test, then: Block, otherwise: Block, results: Vec<Option<LocalId
 fn null_test(test: &Expr) -> Option<(Expr, bool)> {
     match &*test.kind {
         ExprKind::Not(inner) => null_test(inner).map(|(value, holds)| (value, !holds)),
-        ExprKind::IsNull(value) if value.ty.is_optional() && matches!(*value.kind, ExprKind::Local(_) | ExprKind::Argument(_)) => Some((value.clone(), true)),
+        ExprKind::IsNull(value)
+            if value.ty.is_optional()
+                && matches!(*value.kind, ExprKind::Local(_) | ExprKind::Argument(_)) =>
+        {
+            Some((value.clone(), true))
+        }
         _ => None,
     }
 }

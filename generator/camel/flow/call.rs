@@ -39,9 +39,13 @@ impl<'a> Flow<'a> {
                 self.break_exchange();
                 return Ok(());
             }
-            return Err(Diagnostic::error(Code::UnknownRoute, name.span, format!("there is no route `direct:{}`", name.value))
-                .help("declare it with `from: direct:NAME`, in any of the specs")
-                .suggest(name, self.direct.keys()));
+            return Err(Diagnostic::error(
+                Code::UnknownRoute,
+                name.span,
+                format!("there is no route `direct:{}`", name.value),
+            )
+            .help("declare it with `from: direct:NAME`, in any of the specs")
+            .suggest(name, self.direct.keys()));
         };
         self.check_depth(name)?;
         let known = self.variants.get(key).cloned().unwrap_or_default();
@@ -79,18 +83,33 @@ impl<'a> Flow<'a> {
         }
         self.exchange().is_broken |= variant.breaks_exchange;
         block.diverges = self.shared[variant.index].function.body.diverges;
-        block.statements.push(Statement { results, action: Action::Call { route: variant.index, inputs } });
+        block
+            .statements
+            .push(Statement { results, action: Action::Call { route: variant.index, inputs } });
         Ok(())
     }
 
     fn check_depth(&self, name: &Spanned) -> Result<()> {
         let callers: Vec<_> = self.frames.iter().filter_map(|frame| frame.shared_as).collect();
         if let Some(first) = callers.iter().position(|caller| *caller == name.value) {
-            return Err(Diagnostic::error(Code::RouteCycle, name.span, format!("these routes call each other in a circle: {} -> {}", callers[first..].join(" -> "), name.value))
-                .help("a route cannot recur; for trees, use `with recursive` in SQL"));
+            return Err(Diagnostic::error(
+                Code::RouteCycle,
+                name.span,
+                format!(
+                    "these routes call each other in a circle: {} -> {}",
+                    callers[first..].join(" -> "),
+                    name.value
+                ),
+            )
+            .help("a route cannot recur; for trees, use `with recursive` in SQL"));
         }
         if callers.len() == MAX_CALL_DEPTH {
-            return Err(Diagnostic::error(Code::Limit, name.span, format!("routes call each other more than {MAX_CALL_DEPTH} deep")).help("merge some of them"));
+            return Err(Diagnostic::error(
+                Code::Limit,
+                name.span,
+                format!("routes call each other more than {MAX_CALL_DEPTH} deep"),
+            )
+            .help("merge some of them"));
         }
         Ok(())
     }
@@ -118,22 +137,37 @@ impl<'a> Flow<'a> {
 
         let mut outputs = Vec::new();
         let mut output_names = Vec::new();
-        let set: Vec<Slot> = self.exchange().slots.keys().filter(|_| !body.diverges).cloned().collect();
-        for (slot, Held { name, value }) in set.into_iter().filter_map(|slot| Some((slot.clone(), self.held(&slot)?))) {
+        let set: Vec<Slot> =
+            self.exchange().slots.keys().filter(|_| !body.diverges).cloned().collect();
+        for (slot, Held { name, value }) in
+            set.into_iter().filter_map(|slot| Some((slot.clone(), self.held(&slot)?)))
+        {
             if let Some(value) = value.as_ref().ok().filter(|value| value.ty != Type::Null) {
                 body.yields.push(value.clone());
-                output_names.push(name.trim_start_matches("CamelAiTool").trim_start_matches("CamelSql").to_owned());
+                output_names.push(
+                    name.trim_start_matches("CamelAiTool")
+                        .trim_start_matches("CamelSql")
+                        .to_owned(),
+                );
             }
             outputs.push((slot, name, value.map(|value| value.ty)));
         }
 
         let frame = self.frames.pop().expect("it was pushed above");
-        let parameters = frame.inputs.values().flatten().filter_map(|held| match *held.value.as_ref().ok()?.kind {
-            ExprKind::Local(id) => Some(id),
-            _ => None,
+        let parameters = frame.inputs.values().flatten().filter_map(|held| {
+            match *held.value.as_ref().ok()?.kind {
+                ExprKind::Local(id) => Some(id),
+                _ => None,
+            }
         });
-        let function = Function { inputs: parameters.collect(), outputs: output_names, body, ..frame.function };
-        let inputs: Vec<_> = frame.inputs.into_iter().map(|(slot, held)| (slot, passed_type(held))).collect();
+        let function = Function {
+            inputs: parameters.collect(),
+            outputs: output_names,
+            body,
+            ..frame.function
+        };
+        let inputs: Vec<_> =
+            frame.inputs.into_iter().map(|(slot, held)| (slot, passed_type(held))).collect();
         let variant = Rc::new(Variant {
             index: self.shared.len(),
             is_forgiving: was_forgiving && inputs.iter().any(|(_, ty)| ty.is_none()),
@@ -143,7 +177,12 @@ impl<'a> Flow<'a> {
             outputs,
             breaks_exchange: frame.exchange.is_broken,
         });
-        self.shared.push(SharedRoute { name: name.to_owned(), description: route.description.clone(), origin: route.origin(self.cx), function });
+        self.shared.push(SharedRoute {
+            name: name.to_owned(),
+            description: route.description.clone(),
+            origin: route.origin(self.cx),
+            function,
+        });
         self.variants.entry(name).or_default().push(Rc::clone(&variant));
         variant
     }
@@ -152,9 +191,17 @@ impl<'a> Flow<'a> {
         if self.cx.has_errors() {
             return;
         }
-        for (name, route) in self.direct.iter().filter(|(name, _)| !self.variants.contains_key(*name)) {
-            self.cx.report(Diagnostic::warning(Code::UnusedRoute, route.from.path.span, format!("nothing calls `direct:{name}`, so it is neither checked nor compiled"))
-                .help("call it from a tool, or remove it"));
+        for (name, route) in
+            self.direct.iter().filter(|(name, _)| !self.variants.contains_key(*name))
+        {
+            self.cx.report(
+                Diagnostic::warning(
+                    Code::UnusedRoute,
+                    route.from.path.span,
+                    format!("nothing calls `direct:{name}`, so it is neither checked nor compiled"),
+                )
+                .help("call it from a tool, or remove it"),
+            );
         }
     }
 }

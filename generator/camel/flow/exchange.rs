@@ -4,7 +4,9 @@ use indexmap::IndexMap;
 
 use super::Flow;
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::ir::{Action, Argument, Block, Expr, ExprKind, Fact, Function, Local, LocalId, Statement, Type};
+use crate::ir::{
+    Action, Argument, Block, Expr, ExprKind, Fact, Function, Local, LocalId, Statement, Type,
+};
 use crate::simple::{Scope, Slot, Store};
 use crate::source::{Span, Spanned};
 
@@ -157,7 +159,13 @@ impl<'a> Flow<'a> {
                 let outer = self.held_in(depth.checked_sub(1)?, slot);
                 let frame = &mut self.frames[depth];
                 let input = outer.map(|Held { name, value }| {
-                    let value = value.map(|value| if value.ty == Type::Null { value } else { frame.new_local(&name, passed_as(&value.ty)).1 });
+                    let value = value.map(|value| {
+                        if value.ty == Type::Null {
+                            value
+                        } else {
+                            frame.new_local(&name, passed_as(&value.ty)).1
+                        }
+                    });
                     Held { name, value }
                 });
                 frame.inputs.insert(slot.clone(), input.clone());
@@ -165,7 +173,8 @@ impl<'a> Flow<'a> {
             }
         };
         if let Ok(value) = &mut held.value
-            && let Some((_, narrow)) = self.frames[depth].exchange.narrowed.iter().rfind(|(wide, _)| wide == value)
+            && let Some((_, narrow)) =
+                self.frames[depth].exchange.narrowed.iter().rfind(|(wide, _)| wide == value)
         {
             *value = narrow.clone();
         }
@@ -188,8 +197,16 @@ impl<'a> Flow<'a> {
 
     /// The names that are set in a store, here or in a caller.
     pub(super) fn names(&self, store: Store) -> Vec<String> {
-        let slots = self.frames.iter().flat_map(|frame| &frame.exchange.slots).filter(|(slot, _)| slot.store() == Some(store));
-        slots.map(|(_, held)| held.name.clone()).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+        let slots = self
+            .frames
+            .iter()
+            .flat_map(|frame| &frame.exchange.slots)
+            .filter(|(slot, _)| slot.store() == Some(store));
+        slots
+            .map(|(_, held)| held.name.clone())
+            .collect::<indexmap::IndexSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     /// Gives a value a local, unless it is already only a name.
@@ -198,15 +215,28 @@ impl<'a> Flow<'a> {
             return value;
         }
         let (id, local) = self.frame().new_local(hint, value.ty.clone());
-        block.statements.push(Statement { results: vec![Some(id)], action: Action::Evaluate(value) });
+        block
+            .statements
+            .push(Statement { results: vec![Some(id)], action: Action::Evaluate(value) });
         local
     }
 
     /// The value of a read that found nothing, unless that is an error.
-    pub(super) fn missing(&mut self, error: Diagnostic, store: Store, name: &str, tolerant: bool) -> Result<Expr> {
-        let (own, servers): (Vec<_>, Vec<_>) = self.names(store).into_iter().partition(|name| !name.starts_with("Camel"));
+    pub(super) fn missing(
+        &mut self,
+        error: Diagnostic,
+        store: Store,
+        name: &str,
+        tolerant: bool,
+    ) -> Result<Expr> {
+        let (own, servers): (Vec<_>, Vec<_>) =
+            self.names(store).into_iter().partition(|name| !name.starts_with("Camel"));
         let facts = FACTS.iter().map(|(name, _)| (*name).to_owned());
-        let known = if name.to_lowercase().starts_with("camel") { servers.into_iter().chain(facts).collect() } else { own };
+        let known = if name.to_lowercase().starts_with("camel") {
+            servers.into_iter().chain(facts).collect()
+        } else {
+            own
+        };
         let mut error = error.suggest(name, known);
         if let [entry, _, ..] = self.frames.as_slice()
             && !tolerant
@@ -243,8 +273,17 @@ impl Scope for Flow<'_> {
             self.found(name.span);
             return value;
         }
-        let error = Diagnostic::error(Code::NeverSet, name.span, format!("nothing sets the {} `{}` before this", store.noun(), name.value));
-        self.missing(error.help("declare it as a parameter, or set it in an earlier step"), store, name.value, tolerant)
+        let error = Diagnostic::error(
+            Code::NeverSet,
+            name.span,
+            format!("nothing sets the {} `{}` before this", store.noun(), name.value),
+        );
+        self.missing(
+            error.help("declare it as a parameter, or set it in an earlier step"),
+            store,
+            name.value,
+            tolerant,
+        )
     }
 
     fn route_id(&self) -> String {

@@ -41,7 +41,12 @@ pub struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    pub fn new(cx: &'a Context, sources: &'a DataSources, direct: IndexMap<&'a str, &'a Route>, has_unread_routes: bool) -> Self {
+    pub fn new(
+        cx: &'a Context,
+        sources: &'a DataSources,
+        direct: IndexMap<&'a str, &'a Route>,
+        has_unread_routes: bool,
+    ) -> Self {
         Self {
             cx,
             sources,

@@ -5,7 +5,9 @@ use std::rc::Rc;
 use super::Flow;
 use crate::camel::route::{Sql, Target};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::ir::{Action, Block, Column, Effects, Expr, ExprKind, Fetch, Query, Row, Statement, System, Type};
+use crate::ir::{
+    Action, Block, Column, Effects, Expr, ExprKind, Fetch, Query, Row, Statement, System, Type,
+};
 use crate::simple::{self, Expression, Scope, Slot, Store};
 use crate::source::Span;
 use crate::sql::{Checked, Parameter, ParameterValue};
@@ -23,7 +25,8 @@ impl Flow<'_> {
             self.break_exchange();
             return Ok(());
         };
-        let Checked { columns, writes, destroys, table, verb } = schema.check(cx, &sql.template.sql)?;
+        let Checked { columns, writes, destroys, table, verb } =
+            schema.check(cx, &sql.template.sql)?;
         cx.ok(self.record(&Effects {
             reaches: [System::Database(database.to_owned())].into(),
             writes: writes.then(|| (database.to_owned(), sql.template.sql.span)),
@@ -31,7 +34,9 @@ impl Flow<'_> {
             ..Effects::default()
         }));
 
-        let named = sql.target.as_ref().and_then(|target| if let Target::Named(_, name) = target { Some(name.value.clone()) } else { None });
+        let named = sql.target.as_ref().and_then(|target| {
+            if let Target::Named(_, name) = target { Some(name.value.clone()) } else { None }
+        });
         let things = table.clone().unwrap_or_else(|| "rows".to_owned());
         let thing = singular(named.as_deref().unwrap_or(&things));
         let (fetch, ty, hint) = match (columns.as_slice(), sql.select_one) {
@@ -44,13 +49,34 @@ impl Flow<'_> {
         let constant = if writes { format!("{verb} {}", singular(&things)) } else { hint.clone() };
         let (id, result) = self.frame().new_local(&hint, ty.clone());
         self.frame().scalars.extend((fetch == Fetch::Value).then_some(id));
-        let query = Query { hint: constant, database: database.to_owned(), sql: sql.template.sql.value.clone(), fetch, ty };
-        block.statements.push(Statement { results: vec![Some(id)], action: Action::Query { query: Rc::new(query), parameters } });
+        let query = Query {
+            hint: constant,
+            database: database.to_owned(),
+            sql: sql.template.sql.value.clone(),
+            fetch,
+            ty,
+        };
+        block.statements.push(Statement {
+            results: vec![Some(id)],
+            action: Action::Query { query: Rc::new(query), parameters },
+        });
 
         let (count_header, count) = match fetch {
             Fetch::Count => ("CamelSqlUpdateCount", result.clone()),
-            Fetch::All => ("CamelSqlRowCount", Expr::new(Type::Int, ExprKind::Length(result.clone()))),
-            Fetch::One | Fetch::Value => ("CamelSqlRowCount", Expr::new(Type::Int, ExprKind::Conditional(simple::is_null(result.clone()), Expr::int(0), Expr::int(1)))),
+            Fetch::All => {
+                ("CamelSqlRowCount", Expr::new(Type::Int, ExprKind::Length(result.clone())))
+            }
+            Fetch::One | Fetch::Value => (
+                "CamelSqlRowCount",
+                Expr::new(
+                    Type::Int,
+                    ExprKind::Conditional(
+                        simple::is_null(result.clone()),
+                        Expr::int(0),
+                        Expr::int(1),
+                    ),
+                ),
+            ),
         };
         let count = self.bind(block, count_header, count);
         self.exchange().set_header(count_header, count);
@@ -68,14 +94,19 @@ impl Flow<'_> {
         if !known.iter().any(|row| row.columns == columns) {
             known.push(Rc::new(Row { hint: hint.to_owned(), home, columns: columns.clone() }));
         }
-        known.iter().find(|row| row.columns == columns).map_or(Type::Dynamic, |row| Type::Row(Rc::clone(row)))
+        known
+            .iter()
+            .find(|row| row.columns == columns)
+            .map_or(Type::Dynamic, |row| Type::Row(Rc::clone(row)))
     }
 
     fn parameter(&mut self, parameter: &Parameter) -> Result<Expr> {
         let (cx, span) = (self.cx, parameter.span);
         let value = match &parameter.value {
             ParameterValue::Named(name) => simple::finished(self.named(name, span)?, span)?,
-            ParameterValue::Simple(text) => Expression::template(cx, &span.wrap(text.clone()))?.value(cx, self)?,
+            ParameterValue::Simple(text) => {
+                Expression::template(cx, &span.wrap(text.clone()))?.value(cx, self)?
+            }
             ParameterValue::Setting(text) => cx.config.start_value(&span.wrap(text))?,
         };
         Ok(if parameter.is_list { Expr::apply("as_list", Type::Json, vec![value]) } else { value })
@@ -83,7 +114,9 @@ impl Flow<'_> {
 
     /// `:#name`: a column of the row in the body, a header or a variable.
     fn named(&mut self, name: &str, span: Span) -> Result<Expr> {
-        let stored = [Store::Header, Store::Variable].into_iter().find_map(|store| Some((store, self.current(&store.slot(name))?)));
+        let stored = [Store::Header, Store::Variable]
+            .into_iter()
+            .find_map(|store| Some((store, self.current(&store.slot(name))?)));
         let body = self.body_may_have(name).then(|| self.body(span)).transpose()?;
         let column = body.as_ref().and_then(|body| match body.ty.present() {
             Type::Row(row) => row.find(name).map(|index| simple::field(body.clone(), index)),
@@ -91,15 +124,36 @@ impl Flow<'_> {
         });
         let value = match (stored, column, body) {
             (Some((store, stored)), Some(column), _) if stored.as_ref() != Ok(&column) => {
-                return Err(Diagnostic::error(Code::AmbiguousParameter, span, format!("`{name}` is both a {} and a column of the row in the body", store.noun()))
-                    .help(format!("say which: `:#${{{}.{name}}}` or `:#${{body[{name}]}}`", store.noun())));
+                return Err(Diagnostic::error(
+                    Code::AmbiguousParameter,
+                    span,
+                    format!(
+                        "`{name}` is both a {} and a column of the row in the body",
+                        store.noun()
+                    ),
+                )
+                .help(format!(
+                    "say which: `:#${{{}.{name}}}` or `:#${{body[{name}]}}`",
+                    store.noun()
+                )));
             }
             (Some((_, stored)), ..) => stored?,
             (None, Some(column), _) => column,
-            (None, None, Some(body)) => Expr::try_apply("property", Type::Dynamic, vec![body, Expr::text(name)]),
+            (None, None, Some(body)) => {
+                Expr::try_apply("property", Type::Dynamic, vec![body, Expr::text(name)])
+            }
             (None, None, None) => {
-                let error = Diagnostic::error(Code::UnboundParameter, span, format!("nothing sets `:#{name}`"));
-                return self.missing(error.help("declare it as a parameter, or set a header of that name first"), Store::Header, name, false);
+                let error = Diagnostic::error(
+                    Code::UnboundParameter,
+                    span,
+                    format!("nothing sets `:#{name}`"),
+                );
+                return self.missing(
+                    error.help("declare it as a parameter, or set a header of that name first"),
+                    Store::Header,
+                    name,
+                    false,
+                );
             }
         };
         self.found(span);
@@ -109,8 +163,16 @@ impl Flow<'_> {
     /// Whether the body is a row with this column, or parsed JSON. If not, a shared route need not
     /// take its caller's body, whose type would tie it to that caller.
     pub(super) fn body_may_have(&mut self, name: &str) -> bool {
-        let owner = self.frames.iter().rposition(|frame| frame.exchange.slots.contains_key(&Slot::Body)).unwrap_or(0);
-        let body = self.frames[owner].exchange.slots.get(&Slot::Body).and_then(|held| held.value.as_ref().ok());
+        let owner = self
+            .frames
+            .iter()
+            .rposition(|frame| frame.exchange.slots.contains_key(&Slot::Body))
+            .unwrap_or(0);
+        let body = self.frames[owner]
+            .exchange
+            .slots
+            .get(&Slot::Body)
+            .and_then(|held| held.value.as_ref().ok());
         let may_have = body.is_some_and(|body| match body.ty.present() {
             Type::Row(row) => row.find(name).is_some(),
             // A query's one value is never a map.
@@ -120,23 +182,33 @@ impl Flow<'_> {
         if may_have {
             self.held(&Slot::Body);
         } else {
-            self.frames[owner + 1..].iter_mut().for_each(|frame| frame.body_lacks.push(name.to_owned()));
+            self.frames[owner + 1..]
+                .iter_mut()
+                .for_each(|frame| frame.body_lacks.push(name.to_owned()));
         }
         may_have
     }
 }
 
 fn hint_for(parameter: &Parameter) -> String {
-    let (ParameterValue::Named(text) | ParameterValue::Simple(text) | ParameterValue::Setting(text)) = &parameter.value;
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-    let mut names = words.skip_while(|word| matches!(*word, "header" | "body" | "variable" | "env"));
-    if let ParameterValue::Setting(_) = parameter.value { names.last() } else { names.next() }.unwrap_or("value").to_owned()
+    let (ParameterValue::Named(text)
+    | ParameterValue::Simple(text)
+    | ParameterValue::Setting(text)) = &parameter.value;
+    let words =
+        text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let mut names =
+        words.skip_while(|word| matches!(*word, "header" | "body" | "variable" | "env"));
+    if let ParameterValue::Setting(_) = parameter.value { names.last() } else { names.next() }
+        .unwrap_or("value")
+        .to_owned()
 }
 
 fn singular(name: &str) -> String {
     match (name.strip_suffix("ies"), name.strip_suffix('s')) {
         (Some(stem), _) => format!("{stem}y"),
-        (_, Some(stem)) if stem.ends_with("sse") || stem.ends_with("xe") => stem[..stem.len() - 1].to_owned(),
+        (_, Some(stem)) if stem.ends_with("sse") || stem.ends_with("xe") => {
+            stem[..stem.len() - 1].to_owned()
+        }
         (_, Some(stem)) if !stem.ends_with(['s', 'u', 'i']) => stem.to_owned(),
         _ => name.to_owned(),
     }

@@ -22,7 +22,9 @@ const PATH_OPTIONS: &[(&str, &str)] = &[
 
 /// `node` is the URI, or a map with `uri` and `parameters`.
 pub fn read(cx: &Context, node: &Node) -> Result<Endpoint> {
-    let mut uri = if node.as_map().is_some() { node.required("uri", "this endpoint")? } else { node }.text("a URI")?;
+    let mut uri =
+        if node.as_map().is_some() { node.required("uri", "this endpoint")? } else { node }
+            .text("a URI")?;
     if uri.starts_with("{{") {
         uri.value = cx.config.resolve_now(&uri)?;
     }
@@ -38,9 +40,14 @@ pub fn read(cx: &Context, node: &Node) -> Result<Endpoint> {
     let mut options = Vec::new();
     for (key, value) in query.map(pairs).unwrap_or_default() {
         let written = place(&format!("{key}={value}"));
-        let (key_span, value_span) = (cx.sources.narrow(written, key), cx.sources.narrow(written, value));
-        let decoded = raw(value).map_or_else(|| percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().into_owned(), str::to_owned);
-        options.push(Setting { key: key_span.wrap(key.to_owned()), value: value_span.wrap(decoded) });
+        let (key_span, value_span) =
+            (cx.sources.narrow(written, key), cx.sources.narrow(written, value));
+        let decoded = raw(value).map_or_else(
+            || percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().into_owned(),
+            str::to_owned,
+        );
+        options
+            .push(Setting { key: key_span.wrap(key.to_owned()), value: value_span.wrap(decoded) });
     }
     if let Some(parameters) = node.get("parameters") {
         parameters.as_map().ok_or_else(|| parameters.wrong_shape("`parameters`", "a map"))?;
@@ -49,19 +56,33 @@ pub fn read(cx: &Context, node: &Node) -> Result<Endpoint> {
     let mut seen = std::collections::HashMap::new();
     for option in &options {
         if let Some(first) = seen.insert(&option.key.value, option.key.span) {
-            return Err(Diagnostic::error(Code::Duplicate, option.key.span, format!("the option `{}` is given twice", option.key.value)).related(first, "first here").help("remove one"));
+            return Err(Diagnostic::error(
+                Code::Duplicate,
+                option.key.span,
+                format!("the option `{}` is given twice", option.key.value),
+            )
+            .related(first, "first here")
+            .help("remove one"));
         }
     }
 
-    let path_option = PATH_OPTIONS.iter().find(|(known, _)| *known == scheme).map(|(_, option)| *option);
-    let from_options = options.iter().position(|option| path.is_empty() && (Some(option.key.as_str()) == path_option || option.key.value == "name"));
+    let path_option =
+        PATH_OPTIONS.iter().find(|(known, _)| *known == scheme).map(|(_, option)| *option);
+    let from_options = options.iter().position(|option| {
+        path.is_empty() && (Some(option.key.as_str()) == path_option || option.key.value == "name")
+    });
     let mut path = match from_options {
         Some(index) => options.remove(index).value,
         None if scheme == "sql" => uri.span.wrap(path.to_owned()),
         None => place(path).wrap(path.trim().to_owned()),
     };
     if let Some(option) = path_option.filter(|_| path.is_empty()) {
-        return Err(Diagnostic::error(Code::MissingKey, uri.span, format!("nothing follows `{scheme}:`")).help(format!("write it after the colon, or as `{option}` under `parameters`")));
+        return Err(Diagnostic::error(
+            Code::MissingKey,
+            uri.span,
+            format!("nothing follows `{scheme}:`"),
+        )
+        .help(format!("write it after the colon, or as `{option}` under `parameters`")));
     }
     if path_option.is_some() && scheme != "sql" {
         path.value = cx.config.resolve_now(&path)?;
@@ -74,7 +95,11 @@ fn pairs(mut query: &str) -> Vec<(&str, &str)> {
     let mut pairs = Vec::new();
     while !query.is_empty() {
         let plain = query.find('&').unwrap_or(query.len());
-        let end = if query[..plain].contains("=RAW(") { query.find(")&").map_or(query.len(), |at| at + 1) } else { plain };
+        let end = if query[..plain].contains("=RAW(") {
+            query.find(")&").map_or(query.len(), |at| at + 1)
+        } else {
+            plain
+        };
         let (key, value) = query[..end].split_once('=').unwrap_or((&query[..end], ""));
         pairs.extend((!key.trim().is_empty()).then_some((key.trim(), value.trim())));
         query = query.get(end + 1..).unwrap_or_default();
@@ -88,18 +113,37 @@ fn raw(value: &str) -> Option<&str> {
 
 fn flatten(map: &Node, prefix: &str, options: &mut Vec<Setting>) -> Result<()> {
     for (key, node) in map.entries() {
-        let name = if prefix.is_empty() && key.value == "parameters" { "parameter".to_owned() } else { format!("{prefix}{}", key.value) };
+        let name = if prefix.is_empty() && key.value == "parameters" {
+            "parameter".to_owned()
+        } else {
+            format!("{prefix}{}", key.value)
+        };
         let value = match &node.kind {
-            Kind::Scalar { .. } => node.as_str().map(|text| raw(text).unwrap_or(text)).unwrap_or_default().to_owned(),
-            _ if name == "argSchema" || name.starts_with("parameter.") && name.ends_with(".default") => node.to_json().to_string(),
+            Kind::Scalar { .. } => {
+                node.as_str().map(|text| raw(text).unwrap_or(text)).unwrap_or_default().to_owned()
+            }
+            _ if name == "argSchema"
+                || name.starts_with("parameter.") && name.ends_with(".default") =>
+            {
+                node.to_json().to_string()
+            }
             Kind::Map(_) => {
                 flatten(node, &format!("{name}."), options)?;
                 continue;
             }
             Kind::List(items) => {
-                let items = items.iter().map(|item| item.text("an item of an option")).collect::<Result<Vec<_>>>()?;
-                if let Some(item) = items.iter().find(|item| item.contains(',') && name != "redact") {
-                    return Err(Diagnostic::error(Code::InvalidValue, item.span, "an item of an option cannot hold a comma").help("describe such arguments with `argSchema`"));
+                let items = items
+                    .iter()
+                    .map(|item| item.text("an item of an option"))
+                    .collect::<Result<Vec<_>>>()?;
+                if let Some(item) = items.iter().find(|item| item.contains(',') && name != "redact")
+                {
+                    return Err(Diagnostic::error(
+                        Code::InvalidValue,
+                        item.span,
+                        "an item of an option cannot hold a comma",
+                    )
+                    .help("describe such arguments with `argSchema`"));
                 }
                 items.iter().map(|item| item.as_str()).collect::<Vec<_>>().join(",")
             }
@@ -141,8 +185,16 @@ impl<'a> Options<'a> {
 
     /// The options that start with `prefix`, without it.
     pub fn take_under(&mut self, prefix: &str) -> Vec<Setting> {
-        let taken = self.take_all(|key| key.starts_with(prefix)).into_iter().filter_map(|option| resolve(self.cx, option));
-        taken.map(|option| Setting { key: option.key.span.wrap(option.key[prefix.len()..].to_owned()), ..option }).collect()
+        let taken = self
+            .take_all(|key| key.starts_with(prefix))
+            .into_iter()
+            .filter_map(|option| resolve(self.cx, option));
+        taken
+            .map(|option| Setting {
+                key: option.key.span.wrap(option.key[prefix.len()..].to_owned()),
+                ..option
+            })
+            .collect()
     }
 
     /// For options of Camel's that make no difference here.
@@ -153,8 +205,16 @@ impl<'a> Options<'a> {
 
     pub fn finish(self, scheme: &str, also_known: &[&str]) {
         for Setting { key, .. } in self.left {
-            let error = Diagnostic::error(Code::UnknownOption, key.span, format!("`{scheme}` has no option `{}`", key.value));
-            let error = if self.known.is_empty() && also_known.is_empty() { error.help("remove it") } else { error };
+            let error = Diagnostic::error(
+                Code::UnknownOption,
+                key.span,
+                format!("`{scheme}` has no option `{}`", key.value),
+            );
+            let error = if self.known.is_empty() && also_known.is_empty() {
+                error.help("remove it")
+            } else {
+                error
+            };
             self.cx.report(error.suggest(&key, self.known.iter().chain(also_known)));
         }
     }

@@ -7,10 +7,29 @@ use crate::simple::{Expression, Store};
 use crate::source::Spanned;
 use crate::yaml::Node;
 
-const LANGUAGES: [&str; 6] = ["simple", "constant", "header", "variable", "exchangeProperty", "tokenize"];
+const LANGUAGES: [&str; 6] =
+    ["simple", "constant", "header", "variable", "exchangeProperty", "tokenize"];
 const OTHER_LANGUAGES: &[&str] = &[
-    "csimple", "datasonnet", "groovy", "hl7terser", "java", "joor", "jq", "js", "jsonpath", "language", "method", "mvel", "ognl",
-    "python", "ref", "spel", "wasm", "xpath", "xquery", "xtokenize",
+    "csimple",
+    "datasonnet",
+    "groovy",
+    "hl7terser",
+    "java",
+    "joor",
+    "jq",
+    "js",
+    "jsonpath",
+    "language",
+    "method",
+    "mvel",
+    "ognl",
+    "python",
+    "ref",
+    "spel",
+    "wasm",
+    "xpath",
+    "xquery",
+    "xtokenize",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,23 +42,47 @@ pub enum Use {
 pub fn read(cx: &Context, node: &Node, what: &str, own: &[&str], usage: Use) -> Result<Expression> {
     let holder = node.get("expression").unwrap_or(node);
     if let Some((key, _)) = holder.entries().find(|(key, _)| OTHER_LANGUAGES.contains(&key.value)) {
-        return Err(Diagnostic::error(Code::Unsupported, key.span, format!("the language `{}` is not supported", key.value))
-            .help("use `simple`, which can read fields as in `${body[id]}`"));
+        return Err(Diagnostic::error(
+            Code::Unsupported,
+            key.span,
+            format!("the language `{}` is not supported", key.value),
+        )
+        .help("use `simple`, which can read fields as in `${body[id]}`"));
     }
-    let mut faults = node.check_keys(what, &[own, &NOTES, &["disabled", "expression"], &LANGUAGES].concat());
-    faults.extend(node.get("expression").map(|inner| inner.check_keys("`expression`", &LANGUAGES)).unwrap_or_default());
-    let mut languages = node.get("expression").into_iter().chain([node]).flat_map(Node::entries).filter(|(key, _)| LANGUAGES.contains(&key.value));
+    let mut faults =
+        node.check_keys(what, &[own, &NOTES, &["disabled", "expression"], &LANGUAGES].concat());
+    faults.extend(
+        node.get("expression")
+            .map(|inner| inner.check_keys("`expression`", &LANGUAGES))
+            .unwrap_or_default(),
+    );
+    let mut languages = node
+        .get("expression")
+        .into_iter()
+        .chain([node])
+        .flat_map(Node::entries)
+        .filter(|(key, _)| LANGUAGES.contains(&key.value));
     let Some((language, value)) = languages.next() else {
-        return Err(faults.into_iter().next().unwrap_or_else(|| Diagnostic::error(Code::MissingKey, node.span, format!("{what} has no expression")).help("add `simple:` or `constant:`")));
+        return Err(faults.into_iter().next().unwrap_or_else(|| {
+            Diagnostic::error(Code::MissingKey, node.span, format!("{what} has no expression"))
+                .help("add `simple:` or `constant:`")
+        }));
     };
     faults.into_iter().for_each(|fault| cx.report(fault));
     if let Some((second, _)) = languages.next() {
-        return Err(Diagnostic::error(Code::Duplicate, second.span, format!("{what} has two expressions")).related(language.span, "the other").help("remove one"));
+        return Err(Diagnostic::error(
+            Code::Duplicate,
+            second.span,
+            format!("{what} has two expressions"),
+        )
+        .related(language.span, "the other")
+        .help("remove one"));
     }
 
     let text_key = if language.value == "tokenize" { "token" } else { "expression" };
     let what = format!("`{}`", language.value);
-    let has_options = value.get(text_key).is_some() || value.get("id").is_some() && value.get("resultType").is_some();
+    let has_options = value.get(text_key).is_some()
+        || value.get("id").is_some() && value.get("resultType").is_some();
     if has_options {
         cx.check_keys(value, &what, &[text_key, "id", "resultType", "trim", "trimResult"]);
     }
@@ -51,10 +94,14 @@ pub fn read(cx: &Context, node: &Node, what: &str, own: &[&str], usage: Use) -> 
     if language.value != "tokenize" && flag(cx, value, "trim")? != Some(false) {
         text.value = text.trim().to_owned();
     }
-    let result_type = value.get("resultType").map(|node| fixed(cx, node, "`resultType`")).transpose()?;
-    let gives_boolean = result_type.as_ref().is_some_and(|ty| ty.to_lowercase().ends_with("boolean"));
+    let result_type =
+        value.get("resultType").map(|node| fixed(cx, node, "`resultType`")).transpose()?;
+    let gives_boolean =
+        result_type.as_ref().is_some_and(|ty| ty.to_lowercase().ends_with("boolean"));
     let mut expression = match language.value {
-        "simple" if usage == Use::Condition || gives_boolean => Expression::predicate(cx, &load(cx, text)?)?,
+        "simple" if usage == Use::Condition || gives_boolean => {
+            Expression::predicate(cx, &load(cx, text)?)?
+        }
         "simple" => Expression::template(cx, &load(cx, text)?)?,
         "constant" => Expression::constant(&load(cx, text)?)?,
         "header" => Expression::read(Store::Header, &text),

@@ -20,10 +20,24 @@ const NOTES: [&str; 3] = ["id", "description", "note"];
 /// What else Camel allows at the top of a file, and what to do without it.
 const UNSUPPORTED: &[(&[&str], &str)] = &[
     (&["beans"], "declare a database with `cameleer.datasource.NAME.*` in the properties"),
-    (&["onException", "errorHandler", "routeConfiguration", "onCompletion"], "an exception is logged and reaches the client as an id; refuse in words with `CamelAiToolIsError`"),
+    (
+        &["onException", "errorHandler", "routeConfiguration", "onCompletion"],
+        "an exception is logged and reaches the client as an id; refuse in words with `CamelAiToolIsError`",
+    ),
     (&["rest", "restConfiguration"], "declare tools with `from: ai-tool:NAME`"),
     (&["routeTemplate", "templatedRoute"], "share steps through a `direct:` route"),
-    (&["intercept", "interceptFrom", "interceptSendToEndpoint", "dataFormats", "transformers", "validators", "sslContextParameters"], "a file holds only routes"),
+    (
+        &[
+            "intercept",
+            "interceptFrom",
+            "interceptSendToEndpoint",
+            "dataFormats",
+            "transformers",
+            "validators",
+            "sslContextParameters",
+        ],
+        "a file holds only routes",
+    ),
 ];
 
 /// Reads one YAML document. Also says whether every route in it could be read.
@@ -55,7 +69,18 @@ fn route(cx: &Context, item: &Node) -> Result<Option<Route>> {
         }
         None => return Err(item.wrong_shape("a route", "a map")),
     };
-    let harmless = ["from", "steps", "autoStartup", "group", "nodePrefixId", "streamCache", "trace", "messageHistory", "logMask", "startupOrder"];
+    let harmless = [
+        "from",
+        "steps",
+        "autoStartup",
+        "group",
+        "nodePrefixId",
+        "streamCache",
+        "trace",
+        "messageHistory",
+        "logMask",
+        "startupOrder",
+    ];
     cx.check_keys(route, "a route", &[&NOTES[..], &harmless].concat());
     if flag(cx, route, "autoStartup")? == Some(false) {
         return Ok(None);
@@ -65,11 +90,22 @@ fn route(cx: &Context, item: &Node) -> Result<Option<Route>> {
         cx.check_keys(from, "`from`", &[&NOTES[..], &["uri", "parameters", "steps"]].concat());
     }
     if let Some((inside, beside)) = from.get("steps").zip(route.get("steps")) {
-        return Err(Diagnostic::error(Code::Duplicate, beside.span, "this route has two lists of steps").related(inside.span, "the other").help("join them under `from`"));
+        return Err(Diagnostic::error(
+            Code::Duplicate,
+            beside.span,
+            "this route has two lists of steps",
+        )
+        .related(inside.span, "the other")
+        .help("join them under `from`"));
     }
     let steps = step::steps(cx, from.get("steps").or(route.get("steps")));
     let note = |key| route.get(key).and_then(Node::as_str).map(str::to_owned);
-    Ok(Some(Route { id: note("id"), description: note("description"), from: endpoint::read(cx, from)?, steps }))
+    Ok(Some(Route {
+        id: note("id"),
+        description: note("description"),
+        from: endpoint::read(cx, from)?,
+        steps,
+    }))
 }
 
 /// Text that shapes the code, with its placeholders replaced.
@@ -82,5 +118,12 @@ fn flag(cx: &Context, map: &Node, key: &str) -> Result<Option<bool>> {
 }
 
 pub fn boolean(key: &str, value: &Spanned) -> Result<bool> {
-    units::boolean(value).map_err(|expected| Diagnostic::error(Code::InvalidValue, value.span, format!("`{key}` cannot be `{}`", value.value)).help(expected))
+    units::boolean(value).map_err(|expected| {
+        Diagnostic::error(
+            Code::InvalidValue,
+            value.span,
+            format!("`{key}` cannot be `{}`", value.value),
+        )
+        .help(expected)
+    })
 }

@@ -11,25 +11,69 @@ use crate::source::{Span, Spanned};
 use crate::yaml::Node;
 
 const STEPS: &[&str] = &[
-    "to", "toD", "choice", "filter", "setBody", "transform", "setHeader", "setHeaders", "setVariable", "setVariables",
-    "setProperty", "removeHeader", "removeHeaders", "removeVariable", "removeProperty", "removeProperties", "marshal",
-    "unmarshal", "convertBodyTo", "log", "stop", "validate", "throwException", "transacted", "step",
+    "to",
+    "toD",
+    "choice",
+    "filter",
+    "setBody",
+    "transform",
+    "setHeader",
+    "setHeaders",
+    "setVariable",
+    "setVariables",
+    "setProperty",
+    "removeHeader",
+    "removeHeaders",
+    "removeVariable",
+    "removeProperty",
+    "removeProperties",
+    "marshal",
+    "unmarshal",
+    "convertBodyTo",
+    "log",
+    "stop",
+    "validate",
+    "throwException",
+    "transacted",
+    "step",
 ];
 
 /// Other steps of Camel's, and what to do without them.
 const UNSUPPORTED: &[(&[&str], &str)] = &[
     (&["split", "loop", "aggregate", "sort"], "do it in SQL: `:#in:name` binds a list"),
-    (&["doTry", "onException", "circuitBreaker", "rollback"], "test first with `choice`, and refuse with `CamelAiToolIsError`, which also rolls back"),
-    (&["enrich", "pollEnrich", "poll", "multicast", "wireTap", "recipientList", "routingSlip", "dynamicRouter", "pipeline"], "use `to` steps, with `outputHeader` or `setHeader` to keep each result"),
+    (
+        &["doTry", "onException", "circuitBreaker", "rollback"],
+        "test first with `choice`, and refuse with `CamelAiToolIsError`, which also rolls back",
+    ),
+    (
+        &[
+            "enrich",
+            "pollEnrich",
+            "poll",
+            "multicast",
+            "wireTap",
+            "recipientList",
+            "routingSlip",
+            "dynamicRouter",
+            "pipeline",
+        ],
+        "use `to` steps, with `outputHeader` or `setHeader` to keep each result",
+    ),
     (&["bean", "process", "script", "kamelet"], "compute it in SQL or Simple"),
-    (&["idempotentConsumer", "throttle", "delay", "threads"], "the tool options `idempotency`, `rateLimit` and `timeout` govern this"),
+    (
+        &["idempotentConsumer", "throttle", "delay", "threads"],
+        "the tool options `idempotency`, `rateLimit` and `timeout` govern this",
+    ),
 ];
 
 pub fn steps(cx: &Context, list: Option<&Node>) -> Vec<Step> {
     let Some(list) = list else { return Vec::new() };
     let broken = |node: &Node| vec![Step { span: node.span, kind: StepKind::Broken }];
     match cx.ok(list.list("`steps`")) {
-        Some(items) => items.iter().flat_map(|item| cx.ok(step(cx, item)).unwrap_or_else(|| broken(item))).collect(),
+        Some(items) => items
+            .iter()
+            .flat_map(|item| cx.ok(step(cx, item)).unwrap_or_else(|| broken(item)))
+            .collect(),
         None => broken(list),
     }
 }
@@ -44,8 +88,12 @@ fn step(cx: &Context, item: &Node) -> Result<Vec<Step>> {
         };
     };
     if let Some((second, _)) = entries.next() {
-        return Err(Diagnostic::error(Code::WrongShape, second.span, format!("`{}` stands beside `{}`, but a step has one key", second.value, key.value))
-            .help(format!("indent it under `{}`, or start a new step with `-`", key.value)));
+        return Err(Diagnostic::error(
+            Code::WrongShape,
+            second.span,
+            format!("`{}` stands beside `{}`, but a step has one key", second.value, key.value),
+        )
+        .help(format!("indent it under `{}`, or start a new step with `-`", key.value)));
     }
     if flag(cx, node, "disabled")? == Some(true) {
         return Ok(Vec::new());
@@ -70,15 +118,27 @@ fn step(cx: &Context, item: &Node) -> Result<Vec<Step>> {
         "unmarshal" => reader.json(StepKind::Unmarshal)?,
         "convertBodyTo" => {
             let ty = fixed(cx, reader.main_value("type", &[])?, "`type`")?;
-            StepKind::Set(Target::Body, Some(Expression::body(ty.span).through("convertTo", &[&ty])))
+            StepKind::Set(
+                Target::Body,
+                Some(Expression::body(ty.span).through("convertTo", &[&ty])),
+            )
         }
         "log" => {
-            let message = reader.main_value("message", &["loggingLevel", "logName"])?.text("`message`")?;
-            let level = node.get("loggingLevel").map(|level| fixed(cx, level, "`loggingLevel`")).transpose()?;
-            StepKind::Log { level: target::level(level.as_ref())?, message: Expression::template(cx, &message)? }
+            let message =
+                reader.main_value("message", &["loggingLevel", "logName"])?.text("`message`")?;
+            let level = node
+                .get("loggingLevel")
+                .map(|level| fixed(cx, level, "`loggingLevel`"))
+                .transpose()?;
+            StepKind::Log {
+                level: target::level(level.as_ref())?,
+                message: Expression::template(cx, &message)?,
+            }
         }
         "throwException" => {
-            let message = reader.main_value("message", &["exceptionType"]).or_else(|error| node.get("exceptionType").ok_or(error))?;
+            let message = reader
+                .main_value("message", &["exceptionType"])
+                .or_else(|error| node.get("exceptionType").ok_or(error))?;
             StepKind::Throw(Expression::template(cx, &message.text("`message`")?)?)
         }
         "validate" => reader.validate()?,
@@ -93,8 +153,18 @@ fn step(cx: &Context, item: &Node) -> Result<Vec<Step>> {
         }
         name => {
             return Err(match UNSUPPORTED.iter().find(|(names, _)| names.contains(&name)) {
-                Some((_, help)) => Diagnostic::error(Code::Unsupported, key.span, format!("the step `{name}` is not supported")).help(*help),
-                None => Diagnostic::error(Code::UnknownStep, key.span, format!("there is no step `{name}`")).suggest(name, STEPS),
+                Some((_, help)) => Diagnostic::error(
+                    Code::Unsupported,
+                    key.span,
+                    format!("the step `{name}` is not supported"),
+                )
+                .help(*help),
+                None => Diagnostic::error(
+                    Code::UnknownStep,
+                    key.span,
+                    format!("there is no step `{name}`"),
+                )
+                .suggest(name, STEPS),
             });
         }
     };
@@ -132,7 +202,10 @@ impl<'a> Reader<'a> {
     }
 
     fn branch(&self) -> Branch {
-        Branch { condition: self.expression(&["steps"], Use::Condition), steps: steps(self.cx, self.node.get("steps")) }
+        Branch {
+            condition: self.expression(&["steps"], Use::Condition),
+            steps: steps(self.cx, self.node.get("steps")),
+        }
     }
 
     fn choice(&self) -> Result<StepKind> {
@@ -157,28 +230,49 @@ impl<'a> Reader<'a> {
         let file = self.cx.sources.file(self.span.file).name();
         let condition = self.expression(&[], Use::Condition);
         let holder = self.node.get("expression").unwrap_or(self.node);
-        let rule = holder.get("simple").map(|simple| simple.get("expression").unwrap_or(simple)).and_then(Node::as_str).unwrap_or_default();
-        let message = Expression::constant(&self.span.wrap(format!("a `validate` step in {file} failed: {}", rule.replace("{{", "\\{{"))))?;
+        let rule = holder
+            .get("simple")
+            .map(|simple| simple.get("expression").unwrap_or(simple))
+            .and_then(Node::as_str)
+            .unwrap_or_default();
+        let message =
+            Expression::constant(&self.span.wrap(format!(
+                "a `validate` step in {file} failed: {}",
+                rule.replace("{{", "\\{{")
+            )))?;
         let otherwise = vec![Step { span: self.span, kind: StepKind::Throw(message) }];
         Ok(StepKind::Choice { branches: vec![Branch { condition, steps: Vec::new() }], otherwise })
     }
 
     fn set(&self, store: Store) -> Result<StepKind> {
         let value = self.expression(&["name"], Use::Value);
-        Ok(StepKind::Set(Target::Named(store, self.name(self.node.required("name", &self.what)?, store)?), value))
+        Ok(StepKind::Set(
+            Target::Named(store, self.name(self.node.required("name", &self.what)?, store)?),
+            value,
+        ))
     }
 
     fn set_each(&self, store: Store, key: &str) -> Result<Vec<Step>> {
         self.check_keys(&[key]);
         let items = self.node.required(key, &self.what)?.list(&format!("`{key}`"))?;
-        items.iter().map(|item| Ok(Step { span: item.span, kind: self.inner(item, "this item").set(store)? })).collect()
+        items
+            .iter()
+            .map(|item| {
+                Ok(Step { span: item.span, kind: self.inner(item, "this item").set(store)? })
+            })
+            .collect()
     }
 
     fn name(&self, node: &Node, store: Store) -> Result<Spanned> {
         let name = fixed(self.cx, node, "`name`")?;
-        let unsupported = |message: &str, help: &str| Err(Diagnostic::error(Code::Unsupported, name.span, message).help(help));
+        let unsupported = |message: &str, help: &str| {
+            Err(Diagnostic::error(Code::Unsupported, name.span, message).help(help))
+        };
         if name.contains("${") {
-            unsupported("a name cannot be computed", "names are settled when generating: use `choice` to pick one")
+            unsupported(
+                "a name cannot be computed",
+                "names are settled when generating: use `choice` to pick one",
+            )
         } else if store == Store::Variable && name.contains(':') {
             unsupported("a variable cannot outlive its call", "keep it in the database")
         } else {
@@ -187,25 +281,47 @@ impl<'a> Reader<'a> {
     }
 
     fn remove(&self, store: Store, key: &str) -> Result<StepKind> {
-        let pattern = self.name(self.main_value(key, if key == "pattern" { &["excludePattern"] } else { &[] })?, store)?;
+        let pattern = self.name(
+            self.main_value(key, if key == "pattern" { &["excludePattern"] } else { &[] })?,
+            store,
+        )?;
         if pattern.contains(['(', '[', '|', '^', '\\', '+', '?']) || pattern.contains(".*") {
-            return Err(Diagnostic::error(Code::Unsupported, pattern.span, "a pattern cannot be a regular expression").help("use a name, or `prefix*`"));
+            return Err(Diagnostic::error(
+                Code::Unsupported,
+                pattern.span,
+                "a pattern cannot be a regular expression",
+            )
+            .help("use a name, or `prefix*`"));
         }
-        let except = self.node.get("excludePattern").map(|node| fixed(self.cx, node, "`excludePattern`")).transpose()?;
+        let except = self
+            .node
+            .get("excludePattern")
+            .map(|node| fixed(self.cx, node, "`excludePattern`"))
+            .transpose()?;
         let except = except.iter().flat_map(|list| units::list(list)).map(str::to_owned).collect();
         Ok(StepKind::Remove { store, pattern: pattern.value, except })
     }
 
     fn json(&self, kind: StepKind) -> Result<StepKind> {
-        match self.node.entries().find(|(key, _)| !NOTES.contains(&key.value) && key.value != "disabled") {
+        match self
+            .node
+            .entries()
+            .find(|(key, _)| !NOTES.contains(&key.value) && key.value != "disabled")
+        {
             Some((key, options)) if key.value == "json" => {
                 self.check_keys(&["json"]);
                 self.cx.check_keys(options, "`json`", &["id", "library", "prettyPrint"]);
                 Ok(kind)
             }
             other => {
-                let (span, format) = other.map_or((self.span, "nothing"), |(key, _)| (key.span, key.value));
-                Err(Diagnostic::error(Code::Unsupported, span, format!("{} supports only JSON, not `{format}`", self.what)).help("write `json: {}`"))
+                let (span, format) =
+                    other.map_or((self.span, "nothing"), |(key, _)| (key.span, key.value));
+                Err(Diagnostic::error(
+                    Code::Unsupported,
+                    span,
+                    format!("{} supports only JSON, not `{format}`", self.what),
+                )
+                .help("write `json: {}`"))
             }
         }
     }

@@ -12,16 +12,35 @@ use crate::yaml::Node;
 
 pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
     if node.as_str().is_none() {
-        cx.check_keys(node, "`to`", &[&NOTES[..], &["disabled", "uri", "parameters", "variableReceive"]].concat());
+        cx.check_keys(
+            node,
+            "`to`",
+            &[&NOTES[..], &["disabled", "uri", "parameters", "variableReceive"]].concat(),
+        );
     }
     let endpoint = endpoint::read(cx, node)?;
     let Endpoint { scheme, path, .. } = &endpoint;
-    if is_dynamic && scheme.value != "sql" && (path.contains("${") || scheme.contains("${")) && !scheme.starts_with("http") {
-        return Err(Diagnostic::error(Code::Unsupported, path.span, "a route's next step cannot be computed").help("pick it with `choice`"));
+    if is_dynamic
+        && scheme.value != "sql"
+        && (path.contains("${") || scheme.contains("${"))
+        && !scheme.starts_with("http")
+    {
+        return Err(Diagnostic::error(
+            Code::Unsupported,
+            path.span,
+            "a route's next step cannot be computed",
+        )
+        .help("pick it with `choice`"));
     }
-    let variable = node.get("variableReceive").map(|name| fixed(cx, name, "`variableReceive`")).transpose()?;
+    let variable =
+        node.get("variableReceive").map(|name| fixed(cx, name, "`variableReceive`")).transpose()?;
     if let Some(variable) = variable.as_ref().filter(|_| scheme.value != "sql") {
-        return Err(Diagnostic::error(Code::Unsupported, variable.span, "only `sql` supports `variableReceive`").help("follow this step with `setVariable`"));
+        return Err(Diagnostic::error(
+            Code::Unsupported,
+            variable.span,
+            "only `sql` supports `variableReceive`",
+        )
+        .help("follow this step with `setVariable`"));
     }
     let mut options = Options::of(cx, &endpoint);
     let kind = match scheme.as_str() {
@@ -32,8 +51,21 @@ pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
         "sql" => sql(cx, path, variable, &mut options)?,
         "log" => {
             let level = level(options.take("level").as_ref())?;
-            options.ignore(&["showAll", "showBody", "showBodyType", "showExchangePattern", "showHeaders", "multiline"]);
-            StepKind::Log { level, message: Expression::template(cx, &path.span.wrap(format!("{}: ${{body}}", path.value)))? }
+            options.ignore(&[
+                "showAll",
+                "showBody",
+                "showBodyType",
+                "showExchangePattern",
+                "showHeaders",
+                "multiline",
+            ]);
+            StepKind::Log {
+                level,
+                message: Expression::template(
+                    cx,
+                    &path.span.wrap(format!("{}: ${{body}}", path.value)),
+                )?,
+            }
         }
         "ai-tool" => {
             let operation = options.take("operation").unwrap_or(path.span.wrap(String::new()));
@@ -42,37 +74,74 @@ pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
                 "approve" => StepKind::Approve,
                 "deny" => StepKind::Deny,
                 other => {
-                    return Err(Diagnostic::error(Code::Unsupported, operation.span, "`to: ai-tool` needs `operation=elicit`, `approve` or `deny`")
-                        .help("to share steps between tools, use a `direct:` route")
-                        .suggest(other, ["elicit", "approve", "deny"]));
+                    return Err(Diagnostic::error(
+                        Code::Unsupported,
+                        operation.span,
+                        "`to: ai-tool` needs `operation=elicit`, `approve` or `deny`",
+                    )
+                    .help("to share steps between tools, use a `direct:` route")
+                    .suggest(other, ["elicit", "approve", "deny"]));
                 }
             }
         }
         other => {
-            return Err(Diagnostic::error(Code::Unsupported, scheme.span, format!("the component `{other}` is not supported"))
-                .suggest(other, ["direct", "sql", "log", "ai-tool"]));
+            return Err(Diagnostic::error(
+                Code::Unsupported,
+                scheme.span,
+                format!("the component `{other}` is not supported"),
+            )
+            .suggest(other, ["direct", "sql", "log", "ai-tool"]));
         }
     };
     options.finish(scheme, &[]);
     Ok(kind)
 }
 
-fn sql(cx: &Context, query: &Spanned, variable: Option<Spanned>, options: &mut Options) -> Result<StepKind> {
-    if let Some(option) = options.take_all(|key| key == "useMessageBodyForSql" || key == "allowQueryFromHeader").iter().find(|option| option.value.value != "false") {
-        return Err(Diagnostic::error(Code::UnsafeSql, option.key.span, "SQL cannot be taken from the message").help("write the statement here, and bind its values with `:#name`"));
+fn sql(
+    cx: &Context,
+    query: &Spanned,
+    variable: Option<Spanned>,
+    options: &mut Options,
+) -> Result<StepKind> {
+    if let Some(option) = options
+        .take_all(|key| key == "useMessageBodyForSql" || key == "allowQueryFromHeader")
+        .iter()
+        .find(|option| option.value.value != "false")
+    {
+        return Err(Diagnostic::error(
+            Code::UnsafeSql,
+            option.key.span,
+            "SQL cannot be taken from the message",
+        )
+        .help("write the statement here, and bind its values with `:#name`"));
     }
     let select_one = match options.take("outputType") {
         Some(output) if output.eq_ignore_ascii_case("SelectOne") => true,
         Some(output) if !output.eq_ignore_ascii_case("SelectList") => {
-            return Err(Diagnostic::error(Code::InvalidValue, output.span, format!("`outputType` cannot be `{}`", output.value)).suggest(&output, ["SelectOne", "SelectList"]));
+            return Err(Diagnostic::error(
+                Code::InvalidValue,
+                output.span,
+                format!("`outputType` cannot be `{}`", output.value),
+            )
+            .suggest(&output, ["SelectOne", "SelectList"]));
         }
         _ => false,
     };
     let header = options.take("outputHeader").map(|name| Target::Named(Store::Header, name));
-    let target = header.or(variable.map(|name| Target::Named(Store::Variable, name))).unwrap_or(Target::Body);
+    let target = header
+        .or(variable.map(|name| Target::Named(Store::Variable, name)))
+        .unwrap_or(Target::Body);
     let target = (options.flag("noop") != Some(true)).then_some(target);
-    let template = Template::parse(cx, cx.read_named(query.span.wrap(query.trim()))?.as_ref().unwrap_or(query))?;
-    Ok(StepKind::Sql(Box::new(Sql { template, data_source: options.take("dataSource"), select_one, target })))
+    let template = Template::parse(
+        cx,
+        cx.read_named(query.span.wrap(query.trim()))?.as_ref().unwrap_or(query),
+    )?;
+    Ok(StepKind::Sql(Box::new(Sql {
+        template,
+        data_source: options.take("dataSource"),
+        select_one,
+        target,
+    })))
 }
 
 /// The runtime's function for a logging level.
@@ -83,7 +152,11 @@ pub fn level(written: Option<&Spanned>) -> Result<&'static str> {
         "warn" => Ok("warn"),
         "info" => Ok("info"),
         "debug" | "trace" => Ok("debug"),
-        _ => Err(Diagnostic::error(Code::InvalidValue, written.span, format!("there is no logging level `{}`", written.value))
-            .suggest(written, ["ERROR", "WARN", "INFO", "DEBUG", "TRACE"])),
+        _ => Err(Diagnostic::error(
+            Code::InvalidValue,
+            written.span,
+            format!("there is no logging level `{}`", written.value),
+        )
+        .suggest(written, ["ERROR", "WARN", "INFO", "DEBUG", "TRACE"])),
     }
 }

@@ -7,7 +7,9 @@ use crate::runtime::handler::{Error, Result};
 /// A negative index counts from the end.
 pub fn item<T>(list: &[T], index: i64) -> Result<&T> {
     let position = usize::try_from(if index < 0 { count(list) + index } else { index }).ok();
-    position.and_then(|position| list.get(position)).ok_or_else(|| Error::failed(format!("a list of {} has no element {index}", list.len())))
+    position
+        .and_then(|position| list.get(position))
+        .ok_or_else(|| Error::failed(format!("a list of {} has no element {index}", list.len())))
 }
 
 pub fn count<T>(list: &[T]) -> i64 {
@@ -32,10 +34,15 @@ pub fn get(value: any!(), key: any!()) -> Result<Value> {
         Value::List(items) => {
             let index = match key.strip_prefix("last") {
                 Some("") => Some(-1),
-                Some(back) => back.parse::<i32>().ok().filter(|back| *back <= 0).map(|back| i64::from(back) - 1),
+                Some(back) => back
+                    .parse::<i32>()
+                    .ok()
+                    .filter(|back| *back <= 0)
+                    .map(|back| i64::from(back) - 1),
                 None => key.parse::<u32>().ok().map(i64::from),
             };
-            item(items, index.ok_or_else(|| Error::failed("a list's index must be a number"))?).cloned()
+            item(items, index.ok_or_else(|| Error::failed("a list's index must be a number"))?)
+                .cloned()
         }
         other => Err(mismatch("a map or a list", other)),
     }
@@ -54,7 +61,9 @@ pub fn property(value: any!(), name: &str) -> Result<Value> {
 }
 
 pub fn required(value: any!()) -> Result<Value> {
-    Some(value.to_value()).filter(|value| !value.is_null()).ok_or_else(|| mismatch("a value", &Value::Null))
+    Some(value.to_value())
+        .filter(|value| !value.is_null())
+        .ok_or_else(|| mismatch("a value", &Value::Null))
 }
 
 fn entry<'a>(entries: &'a [(String, Value)], key: &str) -> Option<&'a Value> {

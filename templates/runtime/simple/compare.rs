@@ -23,24 +23,35 @@ pub fn is_true(value: any!()) -> bool {
 
 /// `Ok(None)` if just one is null.
 fn order(left: &Value, right: &Value) -> Result<Option<Ordering>> {
-    let is_numeral = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_numeral =
+        |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let order = match (left, right) {
         (Value::Null, Value::Null) => Some(Ordering::Equal),
         (Value::Null, _) | (_, Value::Null) => return Ok(None),
         (Value::Number(left), Value::Number(right)) => left.partial_cmp(right),
-        (Value::Number(number), Value::Text(text)) => Number::parse(text.trim()).and_then(|parsed| number.partial_cmp(&parsed)),
+        (Value::Number(number), Value::Text(text)) => {
+            Number::parse(text.trim()).and_then(|parsed| number.partial_cmp(&parsed))
+        }
         (Value::Bool(left), Value::Bool(right)) => Some(left.cmp(right)),
-        (Value::Bool(flag), Value::Text(text)) => text.to_lowercase().parse().ok().map(|parsed| flag.cmp(&parsed)),
-        (Value::Text(_), Value::Number(_) | Value::Bool(_)) => order(right, left)?.map(Ordering::reverse),
+        (Value::Bool(flag), Value::Text(text)) => {
+            text.to_lowercase().parse().ok().map(|parsed| flag.cmp(&parsed))
+        }
+        (Value::Text(_), Value::Number(_) | Value::Bool(_)) => {
+            order(right, left)?.map(Ordering::reverse)
+        }
         (Value::Text(left), Value::Text(right)) if is_numeral(left) && is_numeral(right) => {
             let (left, right) = (left.trim_start_matches('0'), right.trim_start_matches('0'));
             Some((left.len(), left).cmp(&(right.len(), right)))
         }
-        (Value::Text(_) | Value::Json(_), Value::Text(_) | Value::Json(_)) => Some(left.to_text().cmp(&right.to_text())),
+        (Value::Text(_) | Value::Json(_), Value::Text(_) | Value::Json(_)) => {
+            Some(left.to_text().cmp(&right.to_text()))
+        }
         _ => (left.to_text() == right.to_text()).then_some(Ordering::Equal),
     };
     // A rule such as `amount > 500` must not pass because the amount was no number.
-    order.map(Some).ok_or_else(|| Error::failed(format!("cannot compare {} with {}", left.kind(), right.kind())))
+    order.map(Some).ok_or_else(|| {
+        Error::failed(format!("cannot compare {} with {}", left.kind(), right.kind()))
+    })
 }
 
 pub fn eq(left: any!(), right: any!()) -> bool {
@@ -104,7 +115,8 @@ pub fn is_empty(value: any!()) -> bool {
 }
 
 pub fn is_numeric(value: any!()) -> bool {
-    text_of(value).is_some_and(|text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()))
+    text_of(value)
+        .is_some_and(|text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 pub fn is_a(value: any!(), java_type: &str) -> bool {

@@ -38,18 +38,24 @@ pub fn to_number(value: any!()) -> Result<Option<Number>> {
     match &*value.as_value() {
         Value::Null => Ok(None),
         Value::Number(number) => Ok(Some(*number)),
-        other => Number::parse(other.to_text().trim()).map(Some).ok_or_else(|| mismatch("a number", other)),
+        other => Number::parse(other.to_text().trim())
+            .map(Some)
+            .ok_or_else(|| mismatch("a number", other)),
     }
 }
 
 /// A fraction is an error, where Java would drop it.
 pub fn to_int(value: any!()) -> Result<Option<i64>> {
-    let whole = |number: Number| number.as_i64().ok_or_else(|| mismatch("an integer", &Value::Number(number)));
+    let whole = |number: Number| {
+        number.as_i64().ok_or_else(|| mismatch("an integer", &Value::Number(number)))
+    };
     to_number(value)?.map(whole).transpose()
 }
 
 pub fn to_bool(value: any!()) -> Result<Option<bool>> {
-    let parse = |text: String| text.trim().to_lowercase().parse().map_err(|_| mismatch("true or false", &value.as_value()));
+    let parse = |text: String| {
+        text.trim().to_lowercase().parse().map_err(|_| mismatch("true or false", &value.as_value()))
+    };
     text_of(value).map(parse).transpose()
 }
 
@@ -58,7 +64,9 @@ pub(super) fn items(value: any!()) -> Vec<Value> {
     match value.to_value() {
         Value::Null => Vec::new(),
         Value::List(items) => items,
-        Value::Text(text) => text.split(',').map(|item| Value::Text(item.trim().to_owned())).collect(),
+        Value::Text(text) => {
+            text.split(',').map(|item| Value::Text(item.trim().to_owned())).collect()
+        }
         Value::Json(json) if json.as_str().starts_with('[') => items(&from_constant(json.as_str())),
         only => vec![only],
     }
@@ -71,20 +79,28 @@ pub fn as_list(value: any!()) -> Json {
 
 /// The numbers among a function's arguments, which may be lists themselves.
 fn numbers(arguments: any!()) -> Result<Vec<Number>> {
-    items(arguments).iter().flat_map(items).filter_map(|item| to_number(&item).transpose()).collect()
+    items(arguments)
+        .iter()
+        .flat_map(items)
+        .filter_map(|item| to_number(&item).transpose())
+        .collect()
 }
 
 pub fn sum(arguments: any!()) -> Result<Option<Number>> {
     let add = |total: Option<Number>, next| match (total, next) {
         (None, _) => Ok(Some(next)),
-        (Some(Number::Int(total)), Number::Int(next)) => total.checked_add(next).map(|sum| Some(Number::Int(sum))).ok_or_else(too_large),
+        (Some(Number::Int(total)), Number::Int(next)) => {
+            total.checked_add(next).map(|sum| Some(Number::Int(sum))).ok_or_else(too_large)
+        }
         (Some(total), _) => Ok(Some(Number::Real(total.as_f64() + next.as_f64()))),
     };
     numbers(arguments)?.into_iter().try_fold(None, add)
 }
 
 pub fn min(arguments: any!()) -> Result<Option<Number>> {
-    Ok(numbers(arguments)?.into_iter().reduce(|least, next| if next < least { next } else { least }))
+    Ok(numbers(arguments)?
+        .into_iter()
+        .reduce(|least, next| if next < least { next } else { least }))
 }
 
 pub fn max(arguments: any!()) -> Result<Option<Number>> {
@@ -93,7 +109,9 @@ pub fn max(arguments: any!()) -> Result<Option<Number>> {
 
 pub fn abs(value: any!()) -> Result<Option<Number>> {
     match to_number(value)? {
-        Some(Number::Int(int)) => int.checked_abs().map(|int| Some(Number::Int(int))).ok_or_else(too_large),
+        Some(Number::Int(int)) => {
+            int.checked_abs().map(|int| Some(Number::Int(int))).ok_or_else(too_large)
+        }
         other => Ok(other.map(|number| Number::Float(number.as_f64().abs()))),
     }
 }
@@ -124,6 +142,6 @@ pub fn now() -> i64 {
 pub fn date(millis: any!(), offset: &i64, zone: any!(), format: &str) -> Result<String> {
     let millis = to_int(millis)?.ok_or_else(|| mismatch("a time", &Value::Null))?;
     let zone = text_of(zone).map_or_else(|| Ok(TimeZone::system()), |name| TimeZone::get(&name))?;
-    let time = Timestamp::from_millisecond(millis.saturating_add(*offset))?.to_zoned(zone);
+    let time = Timestamp::from_millisecond(millis.saturating_add(*offset))?.to_zoned_datetime(zone);
     Ok(jiff::fmt::strtime::format(format, &time)?)
 }

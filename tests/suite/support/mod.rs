@@ -1,1 +1,78 @@
-//! End-to-end tests: support.
+//! Runs the real cameleer-gen, and builds what it writes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::{Arc, Mutex, OnceLock};
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn scratch() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR"))
+}
+
+/// The one target folder, which every crate that the tests build shares with the workspace.
+pub fn target() -> &'static Path {
+    scratch().parent().unwrap()
+}
+
+/// cameleer-gen, to be run from the root of the checkout.
+pub fn generator() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cameleer-gen"));
+    command.current_dir(root());
+    command
+}
+
+/// Runs it, and panics with its output unless it succeeds.
+pub fn succeed(command: &mut Command) -> Output {
+    let output = command.output().unwrap();
+    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "{command:?} failed:\n{stdout}{stderr}");
+    output
+}
+
+/// Writes the crate `name` and gives its folder. Crates that share a target folder need names of their own.
+pub fn generate(name: &str, arguments: &[&str]) -> PathBuf {
+    let folder = scratch().join("crates").join(name);
+    let _ = std::fs::remove_file(folder.join("Cargo.lock"));
+    succeed(generator().args(arguments).args(["--name", name, "--force", "-o"]).arg(&folder));
+    folder
+}
+
+/// Cargo in an emitted crate.
+pub fn cargo(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    // Some build scripts watch these, and would run again on every switch between the two callers.
+    let inherited = std::env::vars_os().map(|(name, _)| name);
+    for name in inherited.filter(|name| ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|start| name.to_string_lossy().starts_with(start))) {
+        command.env_remove(name);
+    }
+    command.current_dir(folder).env("CARGO_TARGET_DIR", target());
+    command
+}
+
+/// Generates and builds a crate, once in a test run, and gives its binary. A warning is a failure.
+pub fn build(name: &str, arguments: &[&str]) -> PathBuf {
+    static BUILT: Mutex<BTreeMap<String, Arc<OnceLock<PathBuf>>>> = Mutex::new(BTreeMap::new());
+    let cell = Arc::clone(BUILT.lock().unwrap().entry(name.to_owned()).or_default());
+    cell.get_or_init(|| compile(&generate(name, arguments), name)).clone()
+}
+
+pub fn compile(folder: &Path, name: &str) -> PathBuf {
+    let output = succeed(cargo(folder).args(["build", "--locked", "--quiet"]));
+    assert!(output.stderr.is_empty(), "{name} has warnings:\n{}", String::from_utf8_lossy(&output.stderr));
+    target().join("debug").join(format!("{name}{}", std::env::consts::EXE_SUFFIX))
+}
+
+/// Holds an emitted crate to rustfmt and Clippy.
+pub fn lint(folder: &Path) {
+    succeed(cargo(folder).args(["fmt", "--check"]));
+    succeed(cargo(folder).args(["clippy", "--locked", "--quiet", "--all-targets", "--", "-D", "warnings"]));
+}
+
+/// The shop's binary.
+pub fn shop() -> PathBuf {
+    build("shop-under-test", &["specs/shop.yaml"])
+}

@@ -1,0 +1,31 @@
+//! The resource `order`: An order.
+//!
+//! @generated from `shop.yaml`, route `order-document`. Edit the spec, not this file.
+
+use crate::routes::describe_order;
+use crate::runtime::prelude::*;
+use crate::systems::ACME;
+
+pub static RESOURCE: Resource = Resource {
+    name: "order",
+    title: Some("An order"),
+    uri: "order://{orderId}",
+    mime_type: "application/json",
+    description: Some("One order with its items, as get_order gives it"),
+    tags: &["acme"],
+    effects: Effects { reaches: &[&ACME], ..Effects::NONE },
+    redact: &[],
+    handler: handler!(run),
+};
+
+arguments! {
+    pub struct Args {
+        order_id: String as "orderId",
+        camel_ai_resource_uri: String as "CamelAiResourceUri",
+    }
+}
+
+pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
+    let body = describe_order::run_2(call, &args.order_id).await?;
+    Ok(Reply::json(body))
+}

@@ -1,0 +1,52 @@
+//! The shared route `direct:load-order`. Finds the order or refuses.
+//!
+//! @generated from `shop.yaml`, route `load-order`. Edit the spec, not this file.
+
+use crate::routes::refuse;
+use crate::runtime::prelude::*;
+use crate::systems::ACME;
+
+row! {
+    pub struct Order {
+        id: Option<i64>,
+        status: Option<String>,
+        created: Option<String>,
+        delivered: Option<String>,
+        refundable_until: Option<String> as "refundableUntil",
+        total: Option<Number>,
+        refunded: Option<Number>,
+        address: Option<String>,
+        customer_id: Option<i64> as "customerId",
+        customer: Option<String>,
+    }
+}
+
+pub const ORDER: &str = r#"
+    select o.id, o.status, o.created, o.delivered, o.refundable_until as "refundableUntil",
+           o.total, o.refunded, o.address, c.id as "customerId", c.name as customer
+    from orders o join customers c on c.id = o.customer_id
+    where o.id = ?1"#;
+
+pub async fn run(call: &mut Call, order_id: i64) -> Result<Order> {
+    let order: Option<Order> = ACME.one(call, ORDER, &[&order_id])?;
+    let Some(order) = order else {
+        let body = format!(
+            "Order {order_id} does not exist. Check the number, or find the customer with search_customers and then list their orders.",
+        );
+        return Err(Error::stop(refuse::run(call, &body).await?));
+    };
+
+    Ok(order)
+}
+
+pub async fn run_2(call: &mut Call, order_id: &str) -> Result<Order> {
+    let order: Option<Order> = ACME.one(call, ORDER, &[&order_id])?;
+    let Some(order) = order else {
+        let body = format!(
+            "Order {order_id} does not exist. Check the number, or find the customer with search_customers and then list their orders.",
+        );
+        return Err(Error::stop(refuse::run(call, &body).await?));
+    };
+
+    Ok(order)
+}

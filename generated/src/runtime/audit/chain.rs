@@ -1,0 +1,113 @@
+//! How each line is tied to the one before it.
+
+use std::fmt::Write;
+
+use hmac::{Hmac, KeyInit, Mac};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+pub const FORMAT: u32 = 1;
+
+/// The length of `,"hash":"…"}`, which ends every line and is all that the hash leaves out.
+const SEAL: usize = r#","hash":""}"#.len() + 64;
+
+/// The newest record. Before the first, the number is 0 and the hash is empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Head {
+    pub seq: u64,
+    pub hash: String,
+}
+
+/// The part of a line that makes it a link.
+#[derive(Deserialize)]
+pub struct Link {
+    pub v: u32,
+    pub seq: u64,
+    /// Names the key that the hash was made with, and does not reveal it.
+    pub key: Option<String>,
+    pub hash: String,
+}
+
+impl Link {
+    pub fn parse(line: &[u8]) -> Option<Self> {
+        serde_json::from_slice(line).ok()
+    }
+
+    pub fn check_format(&self) -> Result<(), String> {
+        if self.v > FORMAT {
+            return Err(format!(
+                "the audit log has format {}, and this server knows only {FORMAT}: use a newer one",
+                self.v
+            ));
+        }
+        Ok(())
+    }
+}
+
+pub struct Chain {
+    key: Option<(String, Hmac<Sha256>)>,
+}
+
+impl Chain {
+    pub fn new(key: Option<&str>) -> Self {
+        let key = key.map(|key| {
+            let mac = Hmac::<Sha256>::new_from_slice(key.as_bytes()).expect("any length is a key");
+            (hex(&mac.clone().chain_update("name").finalize().into_bytes()[..4]), mac)
+        });
+        Self { key }
+    }
+
+    pub fn is_keyed(&self) -> bool {
+        self.key.is_some()
+    }
+
+    /// A keyed chain can be checked and continued only with its key.
+    pub fn check_key(&self, link: &Link) -> Result<(), String> {
+        match (&link.key, &self.key) {
+            (Some(_), None) => Err("the audit log is keyed: set cameleer.audit.key".to_owned()),
+            (Some(theirs), Some((ours, _))) if theirs != ours => {
+                Err("the audit log was keyed with another cameleer.audit.key".to_owned())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The line that follows `head`, with its line break, and the head after it.
+    pub fn extend(&self, head: &Head, fields: &str) -> (String, Head) {
+        let seq = head.seq.saturating_add(1);
+        let mut line = String::with_capacity(fields.len() + 2 * SEAL);
+        let _ = write!(line, r#"{{"v":{FORMAT},"seq":{seq},{fields}"#);
+        if let Some((name, _)) = &self.key {
+            line.extend([r#","key":""#, name, "\""]);
+        }
+        let hash = self.hash(head, line.as_bytes(), true);
+        line.extend([r#","hash":""#, &hash, "\"}\n"]);
+        (line, Head { seq, hash })
+    }
+
+    /// Whether `line`, without its line break, is as it was written after `head`.
+    pub fn follows(&self, head: &Head, line: &[u8], link: &Link) -> bool {
+        let (covered, seal) = line.split_at(line.len().saturating_sub(SEAL));
+        let hash = self.hash(head, covered, link.key.is_some());
+        seal == format!(r#","hash":"{hash}"}}"#).as_bytes()
+    }
+
+    fn hash(&self, head: &Head, covered: &[u8], keyed: bool) -> String {
+        match self.key.as_ref().filter(|_| keyed) {
+            Some((_, mac)) => hex(&mac
+                .clone()
+                .chain_update(&head.hash)
+                .chain_update(covered)
+                .finalize()
+                .into_bytes()),
+            None => hex(&Sha256::new().chain_update(&head.hash).chain_update(covered).finalize()),
+        }
+    }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(2 * bytes.len());
+    let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    text.extend(nibbles.map(|nibble| char::from(b"0123456789abcdef"[usize::from(nibble)])));
+    text
+}

@@ -1,0 +1,43 @@
+//! What a record says.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+/// Every text in it must be masked already.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry<'a> {
+    /// `call`, `intent`, `resource`, `prompt`, `endpoint`, `decision`, `recovery` or `switch`.
+    pub event: &'a str,
+    /// The same in a write's intent and in its outcome, and in the log.
+    pub id: &'a str,
+    pub caller: &'a str,
+    /// Or the name of the resource or prompt.
+    pub tool: &'a str,
+    pub decision: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approver: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<&'a str>,
+    /// The approval's handle, or the id of the call whose result was given again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handle: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub micros: Option<u128>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments_digest: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result_digest: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<&'a RawValue>,
+}
+
+impl Entry<'_> {
+    /// The record's fields as of now, without braces, for `Log::append`.
+    pub fn fields(&self) -> String {
+        let json = serde_json::to_string(self).expect("texts and numbers are JSON");
+        format!(r#""time":"{:.3}",{}"#, jiff::Timestamp::now(), &json[1..json.len() - 1])
+    }
+}

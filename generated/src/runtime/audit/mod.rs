@@ -1,0 +1,13 @@
+//! The audit log: one hash chain of JSON lines, in files that several processes may share.
+
+mod chain;
+mod entry;
+mod files;
+mod verify;
+mod writer;
+
+pub use chain::{Chain, Head, hex};
+pub use entry::Entry;
+pub use files::tail;
+pub use verify::verify;
+pub use writer::Log;

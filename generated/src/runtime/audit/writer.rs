@@ -1,0 +1,143 @@
+//! Appending. Processes take turns under a file lock, and each notices the others by the length of
+//! the file.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::chain::{Chain, Head, Link};
+use super::files;
+
+pub struct Log {
+    folder: PathBuf,
+    chain: Chain,
+    file_limit: u64,
+    turn: File,
+    end: Mutex<End>,
+    /// Held while syncing, so that those who wait for it share the next sync.
+    synced: Mutex<Head>,
+}
+
+/// The newest file, as this process last saw it.
+struct End {
+    path: PathBuf,
+    file: Arc<File>,
+    length: u64,
+    head: Head,
+}
+
+impl Log {
+    /// Reads only the end of the log. If that falls short of `stored`, the chain goes on from
+    /// `stored`, so that the gap stays for `verify` to find.
+    pub fn open(state_dir: &Path, chain: Chain, file_limit: u64, stored: Head) -> io::Result<Self> {
+        let folder = files::folder(state_dir);
+        let turn = File::create(state_dir.join("audit.lock"))?;
+        turn.lock()?;
+        let end = End::find(&folder, &chain, stored.clone())?;
+        turn.unlock()?;
+        Ok(Self {
+            folder,
+            chain,
+            file_limit,
+            turn,
+            end: Mutex::new(end),
+            synced: Mutex::new(stored),
+        })
+    }
+
+    /// Writes a record with these `Entry::fields`. It survives the process, but not yet the machine.
+    pub fn append(&self, fields: &str) -> io::Result<()> {
+        let mut end = self.end.lock().unwrap_or_else(PoisonError::into_inner);
+        self.turn.lock()?;
+        let appended = self.append_in_turn(&mut end, fields);
+        appended.and(self.turn.unlock())
+    }
+
+    fn append_in_turn(&self, end: &mut End, fields: &str) -> io::Result<()> {
+        if !fs::metadata(&end.path).is_ok_and(|file| file.len() == end.length) {
+            *end = End::find(&self.folder, &self.chain, end.head.clone())?;
+        }
+        let (line, head) = self.chain.extend(&end.head, fields);
+        if let Err(error) = end.file.as_ref().write_all(line.as_bytes()) {
+            // If this fails too, the next append finds the torn line.
+            let _ = end.file.set_len(end.length);
+            return Err(error);
+        }
+        end.length += line.len() as u64;
+        end.head = head;
+        // Only ever straight after an append, which is how other processes come to notice. Should
+        // it fail, the record stands and the next append tries again.
+        if end.length >= self.file_limit
+            && end.file.sync_data().is_ok()
+            && let Ok(next) = End::create(&self.folder, end.head.clone())
+        {
+            *end = next;
+        }
+        Ok(())
+    }
+
+    /// Makes all that this process has appended durable, and gives a head that is.
+    pub fn sync(&self) -> io::Result<Head> {
+        let wanted = self.snapshot().1.seq;
+        let mut synced = self.synced.lock().unwrap_or_else(PoisonError::into_inner);
+        if synced.seq < wanted {
+            let (file, head) = self.snapshot();
+            file.sync_data()?;
+            *synced = head;
+        }
+        Ok(synced.clone())
+    }
+
+    /// The number of the newest record that this process has seen.
+    pub fn length(&self) -> u64 {
+        self.snapshot().1.seq
+    }
+
+    fn snapshot(&self) -> (Arc<File>, Head) {
+        let end = self.end.lock().unwrap_or_else(PoisonError::into_inner);
+        (Arc::clone(&end.file), end.head.clone())
+    }
+}
+
+impl End {
+    /// The chain never goes back behind `known`.
+    fn find(folder: &Path, chain: &Chain, known: Head) -> io::Result<Self> {
+        let paths = files::list(folder)?;
+        let Some(path) = paths.last() else { return Self::create(folder, known) };
+        let mut file = File::options().append(true).open(path)?;
+        let mut lines = files::last_lines(path, 2)?;
+        if let Some(torn) = lines.pop_if(|line| !line.ends_with(b"\n")) {
+            if Link::parse(&torn).is_some() {
+                file.write_all(b"\n")?;
+                lines.push(torn);
+            } else {
+                // Its writer died or ran out of space, so no reply depended on it.
+                let whole = file.metadata()?.len().saturating_sub(torn.len() as u64);
+                File::options().write(true).open(path)?.set_len(whole)?;
+            }
+        }
+        if let ([], [.., previous, _]) = (lines.as_slice(), paths.as_slice()) {
+            lines = files::last_lines(previous, 1)?;
+        }
+        let mut head = known;
+        if let Some(link) = lines.last().and_then(|line| Link::parse(line)) {
+            link.check_format().and(chain.check_key(&link)).map_err(io::Error::other)?;
+            if link.seq > head.seq {
+                head = Head { seq: link.seq, hash: link.hash };
+            }
+        }
+        Ok(Self { path: path.clone(), length: file.metadata()?.len(), file: Arc::new(file), head })
+    }
+
+    fn create(folder: &Path, head: Head) -> io::Result<Self> {
+        fs::create_dir_all(folder)?;
+        let path = files::beginning_with(folder, head.seq.saturating_add(1));
+        let file = File::options().append(true).create(true).open(&path)?;
+        // A file's name is durable only once its folder is synced, which Windows does not offer.
+        if cfg!(unix) {
+            File::open(folder)?.sync_all()?;
+        }
+        Ok(Self { path, length: 0, file: Arc::new(file), head })
+    }
+}

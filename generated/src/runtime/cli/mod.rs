@@ -1,0 +1,76 @@
+//! The server's command line.
+
+mod arguments;
+mod output;
+mod serve;
+mod setup;
+mod tool;
+
+use std::process::ExitCode;
+
+use self::arguments::{Audit, Command, Options};
+use self::output::print;
+use self::setup::Setup;
+use super::definition::Server;
+use super::{audit, engine, log};
+
+/// Exits with 0 when done, 1 on any failure and 2 on wrong usage.
+pub fn main(server: &'static Server) -> ExitCode {
+    let (command, options) = arguments::parse(server);
+    log::capture_panics();
+    let outcome =
+        tokio::runtime::Runtime::new().map_err(|error| error.to_string()).and_then(|runtime| {
+            let outcome = runtime.block_on(run(server, command, &options));
+            // A thread may still be waiting for standard input.
+            runtime.shutdown_background();
+            outcome
+        });
+    outcome.unwrap_or_else(|faults| {
+        output::report(&faults);
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(
+    server: &'static Server,
+    command: Option<Command>,
+    options: &Options,
+) -> Result<ExitCode, String> {
+    let setup = Setup::load(server, options)?;
+    match command {
+        None if setup.settings.word("camel.server.mcp-transport")? == "http" => {
+            serve::http(setup, None).await?
+        }
+        None | Some(Command::Stdio) => serve::stdio(setup).await?,
+        Some(Command::Http { listen }) => serve::http(setup, listen.as_deref()).await?,
+        Some(Command::Tool(command)) => return tool::run(setup, command).await,
+        Some(Command::Check) => return check(setup).await,
+        Some(Command::Audit(Audit::Verify)) => {
+            print(&engine::verify_audit(&setup.settings, &setup.state_dir)?)?
+        }
+        Some(Command::Audit(Audit::Tail { lines })) => {
+            audit::tail(&setup.state_dir, lines)?.iter().try_for_each(|record| print(record))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn check(setup: Setup) -> Result<ExitCode, String> {
+    let complete = setup.check_complete();
+    let engine = setup.attach()?;
+    let settings = complete.and_then(|()| serve::check(&engine)).map(|()| "complete".to_owned());
+    let mut findings = vec![("settings".to_owned(), settings)];
+    findings.extend(engine.check().await);
+    engine.shutdown().await;
+    for (what, finding) in &findings {
+        match finding {
+            Ok(verified) => print(&format!("ok      {what}: {}", log::printable(verified)))?,
+            Err(faults) => {
+                faults.lines().try_for_each(|fault| {
+                    print(&format!("FAILED  {what}: {}", log::printable(fault)))
+                })?;
+            }
+        }
+    }
+    Ok(output::status(findings.iter().all(|(_, finding)| finding.is_ok())))
+}

@@ -1,0 +1,91 @@
+//! The commands that serve clients.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::setup::Setup;
+use crate::runtime::engine::Engine;
+use crate::runtime::log;
+use crate::runtime::mcp::{self, Service};
+
+/// Added to the tool timeout: how long running calls get after a signal.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub async fn stdio(setup: Setup) -> Result<(), String> {
+    serve(setup, mcp::stdio::serve).await
+}
+
+pub async fn http(setup: Setup, listen: Option<&str>) -> Result<(), String> {
+    let address = mcp::http::listen_address(&setup.settings, listen)?;
+    serve(setup, |service| mcp::http::serve(service, address)).await
+}
+
+/// Whether the settings that only serving reads are in order.
+pub fn check(engine: &Arc<Engine>) -> Result<(), String> {
+    mcp::http::check(&Service::new(Arc::clone(engine), CancellationToken::new())?)
+}
+
+async fn serve<F>(setup: Setup, transport: impl FnOnce(Arc<Service>) -> F) -> Result<(), String>
+where
+    F: Future<Output = Result<(), String>>,
+{
+    let mut signals = Signals::new().map_err(|error| format!("cannot catch signals: {error}"))?;
+    log::info(format_args!("state is kept in {}", setup.state_dir.display()));
+    let engine = setup.open()?;
+    let stopping = CancellationToken::new();
+    let serving = async {
+        let service = Service::new(Arc::clone(&engine), stopping.clone())?;
+        engine.start_background();
+        transport(service).await
+    };
+    let giving_up = async {
+        signals.next().await;
+        log::info("stopping");
+        stopping.cancel();
+        _ = tokio::time::timeout(engine.settings().tool_timeout + GRACE, signals.next()).await;
+        log::warn("no longer waiting for clients");
+        Ok(())
+    };
+    let outcome = tokio::select! {
+        outcome = serving => outcome,
+        outcome = giving_up => outcome,
+    };
+    engine.shutdown().await;
+    outcome
+}
+
+/// Requests to stop.
+#[cfg(unix)]
+struct Signals([tokio::signal::unix::Signal; 2]);
+
+#[cfg(unix)]
+impl Signals {
+    fn new() -> std::io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        Ok(Self([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
+    }
+
+    async fn next(&mut self) {
+        let [terminate, interrupt] = &mut self.0;
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    }
+}
+
+#[cfg(windows)]
+struct Signals(tokio::signal::windows::CtrlC);
+
+#[cfg(windows)]
+impl Signals {
+    fn new() -> std::io::Result<Self> {
+        tokio::signal::windows::ctrl_c().map(Self)
+    }
+
+    async fn next(&mut self) {
+        self.0.recv().await;
+    }
+}

@@ -1,0 +1,87 @@
+//! From the options and the environment to an engine.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::arguments::Options;
+use crate::runtime::definition::Server;
+use crate::runtime::engine::Engine;
+use crate::runtime::log::{self, Level};
+use crate::runtime::settings::{Overrides, Settings, tags, units};
+
+pub struct Setup {
+    server: &'static Server,
+    pub settings: Settings,
+    pub state_dir: PathBuf,
+}
+
+impl Setup {
+    pub fn load(server: &'static Server, options: &Options) -> Result<Self, String> {
+        let mut overrides = Overrides::default();
+        for path in &options.properties {
+            overrides.add_file(path)?;
+        }
+        for (name, value) in std::env::vars_os() {
+            overrides.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        for (key, value) in &options.props {
+            overrides.add_prop(key, value);
+        }
+        let systems: Vec<&str> = server.systems.iter().map(|system| system.name()).collect();
+        let settings = Settings::load(&server.settings, &systems, overrides)?;
+        log::set_level(match settings.word("cameleer.log.level")?.as_str() {
+            "error" => Level::Error,
+            "warn" => Level::Warn,
+            "debug" => Level::Debug,
+            _ => Level::Info,
+        });
+        let state_dir =
+            options.state_dir.clone().or_else(|| Some(dirs::data_local_dir()?.join(server.name)));
+        let state_dir = state_dir.ok_or("you have no data directory; name one with --state-dir")?;
+        let setup = Self { server, settings, state_dir };
+        setup.check_tags()?;
+        Ok(setup)
+    }
+
+    /// For commands that may run a tool.
+    pub fn check_complete(&self) -> Result<(), String> {
+        self.settings.check_complete()
+    }
+
+    /// Opens every database and API now, so that a fault stops the start.
+    pub fn open(self) -> Result<Arc<Engine>, String> {
+        self.check_complete()?;
+        if !self.settings.parse("camel.server.mcp-enabled", units::boolean)? {
+            return Err("camel.server.mcp-enabled is false".to_owned());
+        }
+        Engine::open(self.server, self.settings, &self.state_dir)
+    }
+
+    /// Opens databases and APIs only if a call needs them.
+    pub fn attach(self) -> Result<Arc<Engine>, String> {
+        Engine::attach(self.server, self.settings, &self.state_dir)
+    }
+
+    /// A pattern added at start that selects nothing is a typo, or an attempt to widen.
+    fn check_tags(&self) -> Result<(), String> {
+        const KEY: &str = "camel.server.mcp-tags";
+        let Some(patterns) = self.settings.text(KEY)? else { return Ok(()) };
+        let Server { settings, tools, resources, prompts, .. } = self.server;
+        let is_baked = |pattern| {
+            let baked = settings.defaults.iter().filter(|(key, _)| *key == KEY);
+            baked.flat_map(|(_, baked)| units::list(baked)).any(|baked| baked == pattern)
+        };
+        let selects_any = |pattern| {
+            let all = tools.iter().map(|tool| tool.tags);
+            let all = all.chain(resources.iter().map(|resource| resource.tags));
+            all.chain(prompts.iter().map(|prompt| prompt.tags))
+                .any(|own| tags::selects(pattern, own))
+        };
+        match units::list(&patterns).find(|pattern| !is_baked(*pattern) && !selects_any(*pattern)) {
+            Some(pattern) => Err(format!(
+                "{KEY}: `{pattern}` selects nothing in this server; at start, tags can only narrow"
+            )),
+            None => Ok(()),
+        }
+    }
+}

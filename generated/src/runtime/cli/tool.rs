@@ -1,0 +1,127 @@
+//! The `tool` commands.
+
+use std::io::Read;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::arguments::Tool;
+use super::output::{self, print, table};
+use super::setup::Setup;
+use crate::runtime::definition::Approval;
+use crate::runtime::engine::{Engine, Listing, Outcome, Request};
+use crate::runtime::handler::{Block, Caller};
+use crate::runtime::mcp;
+
+pub async fn run(setup: Setup, command: Tool) -> Result<ExitCode, String> {
+    if matches!(command, Tool::Call { .. }) {
+        setup.check_complete()?;
+    }
+    let engine = setup.attach()?;
+    let outcome = dispatch(&engine, command).await;
+    engine.shutdown().await;
+    outcome
+}
+
+async fn dispatch(engine: &Arc<Engine>, command: Tool) -> Result<ExitCode, String> {
+    print(&match command {
+        Tool::Call { name, arguments } => return call(engine, &name, arguments).await,
+        Tool::List { json: true } => list_as_json(engine),
+        Tool::List { json: false } => list(engine),
+        Tool::Approvals { json: true } => format!("{:#}", json!(engine.approvals().await?)),
+        Tool::Approvals { json: false } => approvals(engine).await?,
+        Tool::Disable { name, operator } => engine.disable(&name, &operator.name()?).await?,
+        Tool::Enable { name, operator } => engine.enable(&name, &operator.name()?).await?,
+        Tool::Approve { handle, operator } => {
+            engine.approve(handle.trim(), &operator.name()?).await?
+        }
+        Tool::Deny { handle, operator, reason } => {
+            engine.deny(handle.trim(), &operator.name()?, &reason.unwrap_or_default()).await?
+        }
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(engine: &Engine) -> String {
+    let rows = engine.all_tools().into_iter().map(|tool| {
+        let summary = tool.description.lines().next().unwrap_or_default();
+        let summary = summary.split_inclusive(". ").next().unwrap_or_default().trim();
+        [tool.name.to_owned(), access(engine, &tool).to_owned(), summary.to_owned()]
+    });
+    table(["TOOL", "ACCESS", "DESCRIPTION"], rows)
+}
+
+fn access(engine: &Engine, listing: &Listing) -> &'static str {
+    let tool = engine.server().tools.iter().find(|tool| tool.name == listing.name);
+    match tool.map(|tool| (tool.guards.approval, tool.effects.is_write())) {
+        _ if engine.is_disabled(listing.name) => "disabled",
+        Some((Approval::Always, _)) => "needs approval",
+        Some((Approval::When(_), _)) => "may need approval",
+        Some((Approval::Never, true)) => "writes",
+        Some((Approval::Never, false)) | None => "reads",
+    }
+}
+
+fn list_as_json(engine: &Engine) -> String {
+    let tools = engine.all_tools().into_iter().map(|tool| {
+        let mut described = json!(mcp::describe_tool(&tool));
+        described["disabled"] = engine.is_disabled(tool.name).into();
+        described
+    });
+    format!("{:#}", tools.collect::<serde_json::Value>())
+}
+
+async fn approvals(engine: &Arc<Engine>) -> Result<String, String> {
+    let waiting = engine.approvals().await?;
+    if waiting.is_empty() {
+        return Ok("No calls are waiting.".to_owned());
+    }
+    let rows = waiting.into_iter().map(|call| {
+        [call.handle, call.tool, call.caller, call.expires, call.arguments.to_string()]
+    });
+    Ok(table(["HANDLE", "TOOL", "CALLER", "EXPIRES", "ARGUMENTS"], rows))
+}
+
+async fn call(engine: &Arc<Engine>, tool: &str, mut text: String) -> Result<ExitCode, String> {
+    let limit = engine.settings().limits.request_size;
+    if text == "-" {
+        let input = std::io::stdin().take(limit as u64 + 1);
+        text = std::io::read_to_string(input)
+            .map_err(|e| format!("cannot read the arguments: {e}"))?;
+    }
+    if text.len() > limit {
+        return Err(format!(
+            "the arguments are larger than {limit} bytes (cameleer.limits.request-size)"
+        ));
+    }
+    let arguments = match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+        Ok(serde_json::Value::Object(arguments)) => arguments,
+        Ok(_) => {
+            return Err(r#"the arguments must be a JSON object, such as '{"id": 7}'"#.to_owned());
+        }
+        Err(error) => return Err(format!("the arguments are not JSON: {error}")),
+    };
+    let caller = Arc::new(Caller::local());
+    let request =
+        Request { caller, tool, arguments, conversation: None, has_forms: false, resumed: None };
+    let reply = match engine.call_tool(request).await {
+        Outcome::Reply(reply) => reply,
+        Outcome::Invalid(fault) => return Err(fault),
+        Outcome::Ask { .. } => {
+            return Err(format!("{tool} asks a question, which takes a client with forms"));
+        }
+    };
+    print(reply.body.as_str())?;
+    for block in &reply.blocks {
+        match block {
+            Block::Text(text) => print(text)?,
+            Block::Image { mime_type, data }
+            | Block::Audio { mime_type, data }
+            | Block::File { mime_type, data, .. } => {
+                print(&format!("[{mime_type}, {} bytes]", data.len()))?
+            }
+        }
+    }
+    Ok(output::status(!reply.is_error))
+}

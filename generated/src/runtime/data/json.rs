@@ -1,0 +1,156 @@
+//! JSON text that is valid by construction.
+
+use std::fmt::{self, Write};
+
+use super::{Data, Value};
+
+/// A whole JSON value, as text. Other JSON takes it in as it is, where a `String` gets quotes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Json(String);
+
+impl Json {
+    pub fn object() -> JsonWriter {
+        JsonWriter(String::with_capacity(256)).push('{')
+    }
+
+    pub fn array() -> JsonWriter {
+        JsonWriter(String::with_capacity(256)).push('[')
+    }
+
+    pub fn of<T: Data + ?Sized>(value: &T) -> Self {
+        let mut out = String::with_capacity(256);
+        value.write_json(&mut out);
+        Self(out)
+    }
+
+    /// Gives the text back if it is not JSON.
+    pub fn parse(text: String) -> Result<Self, String> {
+        match serde_json::from_str::<serde::de::IgnoredAny>(&text) {
+            Ok(_) if text.trim().len() == text.len() => Ok(Self(text)),
+            Ok(_) => Ok(Self(text.trim().to_owned())),
+            Err(_) => Err(text),
+        }
+    }
+
+    /// For text that is already known to be JSON, with no space around it.
+    pub fn trusted(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn into_string(self) -> String {
+        self.0
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl Data for Json {
+    fn write_json(&self, out: &mut String) {
+        out.push_str(&self.0);
+    }
+
+    fn to_value(&self) -> Value {
+        Value::Json(self.clone())
+    }
+}
+
+/// JSON that is not finished yet. The generator has checked the order of the calls.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct JsonWriter(String);
+
+impl JsonWriter {
+    pub fn field<T: Data + ?Sized>(self, key: &str, value: &T) -> Self {
+        self.key(key).item(value)
+    }
+
+    pub fn key(self, key: &str) -> Self {
+        self.item(key).push(':')
+    }
+
+    /// An element of an array, or the value after `key`.
+    pub fn item<T: Data + ?Sized>(self, value: &T) -> Self {
+        let mut writer = self.separate();
+        value.write_json(&mut writer.0);
+        writer
+    }
+
+    pub fn begin_object(self) -> Self {
+        self.separate().push('{')
+    }
+
+    pub fn end_object(self) -> Self {
+        self.push('}')
+    }
+
+    pub fn begin_array(self) -> Self {
+        self.separate().push('[')
+    }
+
+    pub fn end_array(self) -> Self {
+        self.push(']')
+    }
+
+    pub fn begin_string(self) -> Self {
+        self.separate().push('"')
+    }
+
+    /// More of the string that is open.
+    pub fn text(mut self, text: &str) -> Self {
+        escape(text, &mut self.0);
+        self
+    }
+
+    pub fn end_string(self) -> Self {
+        self.push('"')
+    }
+
+    /// Closes the object or array that was begun first.
+    pub fn finish(self) -> Json {
+        let writer = if self.0.starts_with('{') { self.end_object() } else { self.end_array() };
+        Json(writer.0)
+    }
+
+    fn separate(self) -> Self {
+        if self.0.ends_with(['{', '[', ':']) { self } else { self.push(',') }
+    }
+
+    fn push(mut self, punctuation: char) -> Self {
+        self.0.push(punctuation);
+        self
+    }
+}
+
+/// Appends `text` as a JSON string, with its quotes.
+pub fn write_json_string(text: &str, out: &mut String) {
+    out.reserve(text.len() + 2);
+    out.push('"');
+    escape(text, out);
+    out.push('"');
+}
+
+fn escape(text: &str, out: &mut String) {
+    let mut rest = text;
+    while let Some(at) = rest.bytes().position(|byte| byte < 0x20 || byte == b'"' || byte == b'\\')
+    {
+        out.push_str(&rest[..at]);
+        match rest.as_bytes()[at] {
+            b'"' => out.push_str("\\\""),
+            b'\\' => out.push_str("\\\\"),
+            b'\n' => out.push_str("\\n"),
+            b'\r' => out.push_str("\\r"),
+            b'\t' => out.push_str("\\t"),
+            control => drop(write!(out, "\\u{control:04x}")),
+        }
+        rest = &rest[at + 1..];
+    }
+    out.push_str(rest);
+}

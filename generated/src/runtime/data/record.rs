@@ -1,0 +1,127 @@
+//! Typed rows, whatever the database driver.
+
+use super::{Json, Number, Value};
+
+/// One row as a driver holds it.
+pub trait Columns {
+    fn value(&self, index: usize) -> Result<Value, WrongType>;
+
+    fn get<T: FromValue>(&self, index: usize) -> Result<T, WrongType> {
+        let value = self.value(index)?;
+        let found = value.kind();
+        T::from_value(value).ok_or(WrongType { index, expected: T::EXPECTED, found })
+    }
+}
+
+/// A stored value that its column's declared type does not allow. The driver names the column.
+#[derive(Debug)]
+pub struct WrongType {
+    pub index: usize,
+    pub expected: &'static str,
+    pub found: &'static str,
+}
+
+pub trait Row: Sized {
+    /// The names of the columns, in the order in which `read` takes them.
+    const LABELS: &[&str];
+
+    fn read(columns: &impl Columns) -> Result<Self, WrongType>;
+}
+
+/// The type of a column.
+pub trait FromValue: Sized {
+    const EXPECTED: &str;
+
+    fn from_value(value: Value) -> Option<Self>;
+}
+
+macro_rules! column {
+    ($type:ty, $expected:literal, $($pattern:pat => $read:expr),+) => {
+        impl FromValue for $type {
+            const EXPECTED: &str = $expected;
+
+            fn from_value(value: Value) -> Option<Self> {
+                match value {
+                    $($pattern => $read,)+
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+column!(i64, "an integer", Value::Number(number) => number.as_i64());
+column!(Number, "a number", Value::Number(number) => Some(number));
+column!(String, "text", Value::Text(text) => Some(text));
+column!(bool, "a boolean",
+    Value::Bool(flag) => Some(flag),
+    Value::Number(Number::Int(int @ (0 | 1))) => Some(int == 1)
+);
+column!(Json, "JSON",
+    Value::Json(json) => Some(json),
+    Value::Text(text) => Json::parse(text).ok(),
+    Value::Number(number) => Some(Json::of(&number))
+);
+
+impl FromValue for Value {
+    const EXPECTED: &str = "any value";
+
+    fn from_value(value: Value) -> Option<Self> {
+        Some(value)
+    }
+}
+
+impl<T: FromValue> FromValue for Option<T> {
+    const EXPECTED: &str = T::EXPECTED;
+
+    fn from_value(value: Value) -> Option<Self> {
+        if value.is_null() { Some(None) } else { T::from_value(value).map(Some) }
+    }
+}
+
+/// Declares the struct for a query's row: one field for each column, in order. `as "label"` gives
+/// the column's name where the field's differs.
+#[macro_export]
+macro_rules! row {
+    (@label $field:ident) => { stringify!($field) };
+    (@label $field:ident $label:literal) => { $label };
+    (pub struct $name:ident { $($field:ident: $type:ty $(as $label:literal)?,)+ }) => {
+        #[derive(Clone, Debug)]
+        pub struct $name {
+            $(pub $field: $type,)+
+        }
+
+        const _: () = {
+            use $crate::runtime::data::{Columns, Data, Row, Value, WrongType, write_json_string};
+
+            impl Row for self::$name {
+                const LABELS: &[&str] = &[$($crate::row!(@label $field $($label)?),)+];
+
+                fn read(columns: &impl Columns) -> Result<Self, WrongType> {
+                    let mut indexes = 0..;
+                    Ok(Self { $($field: columns.get(indexes.next().unwrap_or_default())?,)+ })
+                }
+            }
+
+            impl Data for self::$name {
+                fn write_json(&self, out: &mut String) {
+                    out.push('{');
+                    $(
+                        write_json_string($crate::row!(@label $field $($label)?), out);
+                        out.push(':');
+                        self.$field.write_json(out);
+                        out.push(',');
+                    )+
+                    out.pop();
+                    out.push('}');
+                }
+
+                fn to_value(&self) -> Value {
+                    Value::Map(vec![
+                        $(($crate::row!(@label $field $($label)?).to_owned(), self.$field.to_value()),)+
+                    ])
+                }
+            }
+        };
+    };
+}

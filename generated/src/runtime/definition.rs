@@ -1,0 +1,191 @@
+//! The constant data through which a generated crate describes itself to the runtime.
+
+use std::time::Duration;
+
+use super::data::Misfit;
+use super::handler::{BoxFuture, Call, Reply, Result, System};
+use super::redact;
+use super::settings::Baked;
+
+pub struct Server {
+    /// The binary's name, and the default for the server's.
+    pub name: &'static str,
+    pub version: &'static str,
+    pub settings: Baked,
+    pub systems: &'static [&'static dyn System],
+    pub tools: &'static [&'static Tool],
+    pub resources: &'static [&'static Resource],
+    pub prompts: &'static [&'static Prompt],
+    /// The name of the tool that reads resources, if there is to be one.
+    pub resource_tool: Option<&'static str>,
+    /// List tools that search, describe and call, in place of every tool.
+    pub discovery: bool,
+    /// Redacted in every tool, resource and prompt.
+    pub redact: &'static [redact::Kind],
+}
+
+/// Runs a route. The arguments are an object that has passed the guards.
+pub struct Handler {
+    /// Whether the arguments fit the handler's types, which are narrower than JSON's.
+    pub accepts: fn(&serde_json::Value) -> Result<(), Misfit>,
+    pub run: for<'a> fn(&'a mut Call, &'a serde_json::Value) -> BoxFuture<'a, Result<Reply>>,
+}
+
+/// A rule over the caller and the checked arguments.
+pub type Predicate = fn(&Call, &serde_json::Value) -> Result<bool>;
+
+pub struct Tool {
+    pub name: &'static str,
+    pub title: Option<&'static str>,
+    pub description: &'static str,
+    pub tags: &'static [&'static str],
+    /// JSON Schema 2020-12, for clients and, unless there is a `full_schema`, for the guard.
+    pub input_schema: &'static str,
+    /// The schema to enforce, where clients are shown a plainer one.
+    pub full_schema: Option<&'static str>,
+    pub hints: Hints,
+    pub effects: Effects,
+    pub guards: Guards,
+    /// Changes whenever the tool's schema, guards or code do.
+    pub fingerprint: &'static str,
+    pub handler: Handler,
+}
+
+/// Annotations for clients. One that is `None` is not published.
+#[derive(Clone, Copy)]
+pub struct Hints {
+    pub read_only: Option<bool>,
+    pub destructive: Option<bool>,
+    pub idempotent: Option<bool>,
+    pub open_world: Option<bool>,
+}
+
+impl Hints {
+    pub const NONE: Self =
+        Self { read_only: None, destructive: None, idempotent: None, open_world: None };
+}
+
+/// What the generator found that a route can do.
+#[derive(Clone, Copy)]
+pub struct Effects {
+    pub reaches: &'static [&'static dyn System],
+    /// The one database that it can change.
+    pub writes: Option<&'static dyn System>,
+    /// It can do what no rollback takes back: an HTTP write, or a decision on another call.
+    pub sends: bool,
+}
+
+impl Effects {
+    pub const NONE: Self = Self { reaches: &[], writes: None, sends: false };
+
+    pub fn is_write(&self) -> bool {
+        self.writes.is_some() || self.sends
+    }
+}
+
+pub struct Guards {
+    pub approval: Approval,
+    /// With one an operator decides; without, the client's user.
+    pub approval_endpoint: Option<&'static Endpoint>,
+    /// Told when a call is parked because its client has no forms.
+    pub parked_endpoint: Option<&'static Endpoint>,
+    pub approval_timeout: Duration,
+    /// How long a result answers the same call. `None` lets every call run.
+    pub remember_for: Option<Duration>,
+    pub redact: &'static [redact::Kind],
+    pub authorize: Option<Predicate>,
+    /// The caller needs one of these, unless there are none.
+    pub allowed_roles: &'static [&'static str],
+    /// `None` takes `camel.server.mcp-tool-timeout`.
+    pub timeout: Option<Duration>,
+    /// On top of the limit for all of a caller's calls.
+    pub rate_limit: Option<RateLimit>,
+}
+
+impl Guards {
+    pub const DEFAULT: Self = Self {
+        approval: Approval::Never,
+        approval_endpoint: None,
+        parked_endpoint: None,
+        approval_timeout: Duration::from_secs(3600),
+        remember_for: None,
+        redact: &[],
+        authorize: None,
+        allowed_roles: &[],
+        timeout: None,
+        rate_limit: None,
+    };
+}
+
+#[derive(Clone, Copy)]
+pub enum Approval {
+    Never,
+    Always,
+    /// Also when the predicate fails to evaluate.
+    When(Predicate),
+}
+
+/// A route that is told of a waiting call. It gets that call's arguments.
+pub struct Endpoint {
+    pub effects: Effects,
+    pub handler: Handler,
+}
+
+#[derive(Clone, Copy)]
+pub struct RateLimit {
+    pub calls: u32,
+    pub period: Duration,
+}
+
+pub struct Resource {
+    pub name: &'static str,
+    /// A URI, or a template whose `{variables}` each fill one path segment. The handler's
+    /// arguments are those variables, percent-decoded.
+    pub uri: &'static str,
+    pub title: Option<&'static str>,
+    pub description: Option<&'static str>,
+    pub mime_type: &'static str,
+    pub tags: &'static [&'static str],
+    pub effects: Effects,
+    pub redact: &'static [redact::Kind],
+    pub handler: Handler,
+}
+
+pub struct Prompt {
+    pub name: &'static str,
+    pub title: Option<&'static str>,
+    pub description: Option<&'static str>,
+    pub tags: &'static [&'static str],
+    pub arguments: &'static [PromptArgument],
+    pub effects: Effects,
+    pub redact: &'static [redact::Kind],
+    /// Text is one user message. A JSON list holds strings or `{role, content}`.
+    pub handler: Handler,
+}
+
+pub struct PromptArgument {
+    pub name: &'static str,
+    pub description: Option<&'static str>,
+    pub required: bool,
+}
+
+/// The `Handler` for an `async fn(&mut Call, Args) -> Result<Reply>`, with `Args` from the scope.
+#[macro_export]
+macro_rules! handler {
+    ($run:path) => {
+        $crate::runtime::definition::Handler {
+            accepts: |arguments| <Args as Arguments>::read(arguments).map(drop),
+            run: |call, arguments| {
+                Box::pin(async move { $run(call, Args::read(arguments)?).await })
+            },
+        }
+    };
+}
+
+/// The `Predicate` for a `fn(&Call, Args) -> Result<bool>`.
+#[macro_export]
+macro_rules! predicate {
+    ($holds:path) => {
+        |call, arguments| $holds(call, Args::read(arguments)?)
+    };
+}

@@ -1,0 +1,117 @@
+//! What a running server does unasked, and what every process does before it ends.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use tokio::sync::Semaphore;
+
+use super::Engine;
+use crate::runtime::log;
+use crate::runtime::state::{self, Record, State};
+
+const TICK: Duration = Duration::from_millis(200);
+
+/// In ticks: two seconds, and a minute.
+const CHECKPOINT_EVERY: u64 = 10;
+const PRUNE_EVERY: u64 = 300;
+
+/// Approved calls and endpoints that run at once. The rest stay due.
+const JOBS_AT_ONCE: usize = 16;
+
+/// Records that one transaction expires or recovers.
+const REFRESHED_AT_ONCE: usize = 256;
+
+impl Engine {
+    /// Runs approved calls, tells endpoints again, recovers from crashes, expires and prunes.
+    pub fn start_background(self: &Arc<Self>) {
+        if let Err(error) = self.presence.serve() {
+            log::warn(format_args!("Other processes will not know that this server runs: {error}"));
+        }
+        let engine = Arc::clone(self);
+        self.tasks.spawn(async move {
+            let jobs = Arc::new(Semaphore::new(JOBS_AT_ONCE));
+            let mut was_failing = false;
+            for tick in 0.. {
+                let jobs = Arc::clone(&jobs);
+                let tended = engine.blocking(move |engine| engine.tend(tick, &jobs)).await;
+                if let (Err(error), false) = (&tended, was_failing) {
+                    log::error(format_args!("Upkeep of the state directory fails: {error}"));
+                }
+                was_failing = tended.is_err();
+                if tokio::time::timeout(TICK, engine.stopping.cancelled()).await.is_ok() {
+                    break;
+                }
+            }
+        });
+    }
+
+    /// Refuses the writes that have not begun, waits for the others, and stores the audit log's head.
+    pub async fn shutdown(self: &Arc<Self>) {
+        self.stopping.cancel();
+        self.turns.close();
+        self.tasks.close();
+        self.tasks.wait().await;
+        let stored = self.blocking(|engine| {
+            engine.settle_unsettled();
+            engine.checkpoint()
+        });
+        if let Err(error) = stored.await {
+            log::error(format_args!("The head of the audit log was not stored: {error}"));
+        }
+    }
+
+    fn tend(self: &Arc<Self>, tick: u64, jobs: &Arc<Semaphore>) -> state::Result<()> {
+        self.settle_unsettled();
+        let due = self.store.read(|tables| tables.due(state::now()))?;
+        let (stale, live): (Vec<_>, Vec<_>) = due.into_iter().partition(|it| self.is_stale(it));
+        live.into_iter().for_each(|record| self.take_up(record, jobs));
+        stale.chunks(REFRESHED_AT_ONCE).try_for_each(|records| self.refresh(records))?;
+        if tick % CHECKPOINT_EVERY == 1 {
+            self.checkpoint()?;
+        }
+        if tick % PRUNE_EVERY == 1 {
+            while self.store.transact(|tables| tables.prune(state::now()))? {}
+            self.presence.forget_dead()?;
+        }
+        Ok(())
+    }
+
+    /// Stores what has become of these records, if they are stale.
+    pub(super) fn refresh(&self, records: &[Record]) -> state::Result<()> {
+        if !records.iter().any(|record| self.is_stale(record)) {
+            return Ok(());
+        }
+        self.store.transact(|tables| {
+            records.iter().try_for_each(|it| self.current(tables, tables.by_id(&it.id)?).map(drop))
+        })
+    }
+
+    /// What this process cannot run is left for one that can.
+    fn take_up(self: &Arc<Self>, record: Record, jobs: &Arc<Semaphore>) {
+        if matches!(record.state, State::Running { .. }) {
+            return;
+        }
+        let (Ok(exposed), Ok(job)) = (self.runner(&record), Arc::clone(jobs).try_acquire_owned())
+        else {
+            return;
+        };
+        let (engine, exposed) = (Arc::clone(self), Arc::clone(exposed));
+        self.tasks.spawn_blocking(move || {
+            if matches!(record.state, State::Waiting) {
+                engine.retell_endpoint(&exposed, &record.id);
+            } else if let Err(why) = engine.run_approved(&record.id) {
+                log::warn(why);
+            }
+            drop(job);
+        });
+    }
+
+    fn checkpoint(&self) -> state::Result<()> {
+        self.store.checkpoint()?;
+        if self.needs_scrub.swap(false, Ordering::Relaxed) && !self.store.scrub()? {
+            self.needs_scrub.store(true, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! The tools that the engine answers itself.
+
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use super::arguments::Checker;
+use super::catalog::{APPROVAL_STATUS, LazyRedactor, Listing, has_role_for};
+use super::content::Contents;
+use super::visit::Visit;
+use super::{Engine, Refusal, result, wording};
+use crate::runtime::definition::{Hints, Server};
+use crate::runtime::discovery;
+use crate::runtime::handler::Reply;
+
+const READS: Hints = Hints {
+    read_only: Some(true),
+    destructive: Some(false),
+    idempotent: Some(true),
+    open_world: Some(false),
+};
+
+pub struct Builtin {
+    pub listing: Listing,
+    pub job: Job,
+    checker: OnceLock<Result<Checker, String>>,
+    redactor: LazyRedactor,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Job {
+    ReadResource,
+    ApprovalStatus,
+    Search,
+    Describe,
+    /// It carries a call to another tool, which then passes that tool's guards.
+    Forward,
+}
+
+pub fn offered(server: &Server, contents: &Contents, has_approvals: bool) -> Vec<Builtin> {
+    let mut offered = Vec::new();
+    if server.discovery {
+        offered.extend([
+            (for_discovery(&discovery::SEARCH), Job::Search),
+            (for_discovery(&discovery::DESCRIBE), Job::Describe),
+            (for_discovery(&discovery::CALL_READ), Job::Forward),
+            (for_discovery(&discovery::CALL_WRITE), Job::Forward),
+        ]);
+    }
+    offered.extend(server.resource_tool.map(|name| (reader(name, contents), Job::ReadResource)));
+    offered.extend(has_approvals.then(|| (approval_status(), Job::ApprovalStatus)));
+    let builtin = |(listing, job)| Builtin {
+        listing,
+        job,
+        checker: OnceLock::new(),
+        redactor: LazyRedactor::new(server, &[]),
+    };
+    offered.into_iter().map(builtin).collect()
+}
+
+fn for_discovery(tool: &discovery::Builtin) -> Listing {
+    Listing {
+        name: tool.name,
+        title: Some(tool.title),
+        description: tool.description.into(),
+        input_schema: tool.input_schema.into(),
+        hints: tool.hints,
+    }
+}
+
+fn reader(name: &'static str, contents: &Contents) -> Listing {
+    let mut description = "Reads one of these documents, by its URI:".to_owned();
+    for resource in contents.resources() {
+        let about = resource.description.or(resource.title).unwrap_or(resource.name);
+        description.extend(["\n- ", resource.uri, ": ", about]);
+    }
+    Listing {
+        name,
+        title: Some("Read a document"),
+        description: description.into(),
+        input_schema: r#"{"type":"object","properties":{"uri":{"type":"string","description":"A URI from the list, with any {variable} filled in"}},"required":["uri"]}"#.into(),
+        hints: READS,
+    }
+}
+
+fn approval_status() -> Listing {
+    Listing {
+        name: APPROVAL_STATUS,
+        title: Some("Check on an approval"),
+        description: "Says whether a call that was left waiting for approval still waits, or gives \
+                      its outcome. It never makes a request."
+            .into(),
+        input_schema: r#"{"type":"object","properties":{"handle":{"type":"string","description":"The handle that the waiting call gave"}},"required":["handle"]}"#.into(),
+        hints: READS,
+    }
+}
+
+impl Engine {
+    pub(super) async fn answer(self: &Arc<Self>, builtin: &Builtin, mut visit: Visit) -> Reply {
+        let Listing { name, input_schema, .. } = &builtin.listing;
+        let checked = match builtin.checker.get_or_init(|| Checker::new(input_schema)) {
+            Ok(checker) => checker.check(&mut visit.arguments),
+            Err(cause) => return visit.fail(cause),
+        };
+        if let Err(faults) = checked {
+            return visit.refuse("invalid", wording::invalid_arguments(name, &faults));
+        }
+        let text = |name| visit.arguments.get(name).and_then(Value::as_str).unwrap_or_default();
+        let is_visible = |tool: &_| has_role_for(&visit.caller, tool);
+        let reply = match builtin.job {
+            Job::ReadResource => match self.read(&visit, text("uri")).await {
+                Ok((_, reply)) => return visit.finish("ok", reply),
+                Err(Refusal::NotFound(why) | Refusal::Invalid(why) | Refusal::Failed(why)) => {
+                    return visit.finish("error", Reply::refusal(why));
+                }
+            },
+            Job::ApprovalStatus => {
+                let handle = text("handle").trim().to_owned();
+                return self.blocking(move |engine| engine.approval_status(visit, &handle)).await;
+            }
+            Job::Search => self.catalog.index().search(&visit.arguments, &is_visible),
+            Job::Describe | Job::Forward => {
+                match self.catalog.tool(text("name")).filter(|exposed| is_visible(exposed.tool)) {
+                    Some(found) => discovery::describe(found.tool, &found.listing().input_schema),
+                    None => Reply::refusal(no_such_tool()),
+                }
+            }
+        };
+        let reply = result::present(reply, builtin.redactor.get(), &self.settings.limits);
+        visit.finish(if reply.is_error { "error" } else { "ok" }, reply)
+    }
+}
+
+pub fn no_such_tool() -> String {
+    format!("There is no tool of that name. Find one with {}.", discovery::SEARCH.name)
+}

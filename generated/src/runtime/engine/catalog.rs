@@ -1,0 +1,161 @@
+//! The tools that this process exposes, and what the guards keep for each.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Value, json};
+
+use super::arguments::Checker;
+use super::builtin::{self, Builtin};
+use super::content::Contents;
+use super::rate::Limiter;
+use super::{Engine, result};
+use crate::runtime::definition::{Approval, Hints, Server, Tool};
+use crate::runtime::discovery::Index;
+use crate::runtime::handler::{Caller, Reply};
+use crate::runtime::redact::{Kind, Redactor};
+use crate::runtime::settings::{Limits, Settings};
+
+pub const APPROVAL_STATUS: &str = "approval_status";
+pub const REPEAT_OF: &str = "repeatOf";
+
+/// A tool as clients are shown it.
+#[derive(Clone)]
+pub struct Listing {
+    pub name: &'static str,
+    pub title: Option<&'static str>,
+    pub description: Cow<'static, str>,
+    /// JSON.
+    pub input_schema: Cow<'static, str>,
+    pub hints: Hints,
+}
+
+pub struct Catalog {
+    tools: Vec<Arc<Exposed>>,
+    by_name: HashMap<&'static str, usize>,
+    pub builtins: Vec<Builtin>,
+    pub contents: Contents,
+    index: OnceLock<Index>,
+}
+
+/// A compiled tool. What is costly to build waits for its first call.
+pub struct Exposed {
+    pub tool: &'static Tool,
+    pub rate: Option<Limiter>,
+    checker: OnceLock<Result<Checker, String>>,
+    redactor: LazyRedactor,
+}
+
+pub struct LazyRedactor {
+    kinds: [&'static [Kind]; 2],
+    built: OnceLock<Redactor>,
+}
+
+impl LazyRedactor {
+    pub fn new(server: &Server, own: &'static [Kind]) -> Self {
+        Self { kinds: [server.redact, own], built: OnceLock::new() }
+    }
+
+    pub fn get(&self) -> &Redactor {
+        self.built.get_or_init(|| Redactor::new(self.kinds.concat()))
+    }
+}
+
+impl Catalog {
+    pub fn new(server: &'static Server, settings: &Settings) -> Self {
+        let exposed = server.tools.iter().filter(|tool| settings.exposes(tool.tags));
+        let tools: Vec<_> = exposed.map(|tool| Arc::new(Exposed::new(server, tool))).collect();
+        let by_name: HashMap<_, _> = tools.iter().map(|it| it.tool.name).zip(0..).collect();
+        let contents = Contents::new(server, settings);
+        let has_approvals =
+            tools.iter().any(|it| !matches!(it.tool.guards.approval, Approval::Never));
+        let mut builtins = builtin::offered(server, &contents, has_approvals);
+        builtins.retain(|builtin| !by_name.contains_key(builtin.listing.name));
+        Self { tools, by_name, builtins, contents, index: OnceLock::new() }
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&Arc<Exposed>> {
+        self.by_name.get(name).map(|index| &self.tools[*index])
+    }
+
+    pub fn builtin(&self, name: &str) -> Option<&Builtin> {
+        self.builtins.iter().find(|builtin| builtin.listing.name == name)
+    }
+
+    pub fn index(&self) -> &Index {
+        let tools = || self.tools.iter().map(|exposed| exposed.tool).collect::<Vec<_>>();
+        self.index.get_or_init(|| Index::new(&tools()))
+    }
+
+    pub fn check(&self) -> Result<String, String> {
+        for exposed in &self.tools {
+            exposed.checker().map_err(|cause| format!("{}: {cause}", exposed.tool.name))?;
+        }
+        Ok(format!("{} compile", self.tools.len()))
+    }
+}
+
+impl Exposed {
+    fn new(server: &Server, tool: &'static Tool) -> Self {
+        Self {
+            tool,
+            rate: tool.guards.rate_limit.map(Limiter::for_tool),
+            checker: OnceLock::new(),
+            redactor: LazyRedactor::new(server, tool.guards.redact),
+        }
+    }
+
+    pub fn checker(&self) -> Result<&Checker, &String> {
+        let schema = self.tool.full_schema.unwrap_or(self.tool.input_schema);
+        self.checker.get_or_init(|| Checker::new(schema)).as_ref()
+    }
+
+    pub fn redactor(&self) -> &Redactor {
+        self.redactor.get()
+    }
+
+    pub fn present(&self, reply: Reply, limits: &Limits) -> Reply {
+        result::present_with_advice(reply, self.redactor(), limits, self.tool.input_schema)
+    }
+
+    pub fn listing(&self) -> Listing {
+        let Tool { name, title, description, input_schema, hints, .. } = *self.tool;
+        let repeatable = self.tool.guards.remember_for.and_then(|_| with_repeat_of(input_schema));
+        let input_schema = repeatable.map_or(input_schema.into(), Cow::Owned);
+        Listing { name, title, description: description.into(), input_schema, hints }
+    }
+}
+
+fn with_repeat_of(schema: &str) -> Option<String> {
+    let mut schema: Value = serde_json::from_str(schema).ok()?;
+    let properties = schema.as_object_mut()?.entry("properties").or_insert_with(|| json!({}));
+    let description = "Leave this out, unless the user wants an earlier call made once more. Then \
+                       give the id from the notice on that call.";
+    let property = json!({ "type": "string", "description": description });
+    properties.as_object_mut()?.insert(REPEAT_OF.to_owned(), property);
+    Some(schema.to_string())
+}
+
+pub fn has_role_for(caller: &Caller, tool: &Tool) -> bool {
+    let allowed = tool.guards.allowed_roles;
+    allowed.is_empty() || caller.roles.iter().any(|role| allowed.contains(&role.as_str()))
+}
+
+impl Engine {
+    /// What `tools/list` shows. It depends on nothing but the caller's roles.
+    pub fn tools(&self, caller: &Caller) -> Vec<Listing> {
+        self.list(|tool| !self.server.discovery && has_role_for(caller, tool))
+    }
+
+    /// For the operator: also those that need a role, or that discovery stands for.
+    pub fn all_tools(&self) -> Vec<Listing> {
+        self.list(|_| true)
+    }
+
+    fn list(&self, shows: impl Fn(&Tool) -> bool) -> Vec<Listing> {
+        let tools = self.catalog.tools.iter().filter(|exposed| shows(exposed.tool));
+        let builtins = self.catalog.builtins.iter().map(|builtin| builtin.listing.clone());
+        tools.map(|exposed| exposed.listing()).chain(builtins).collect()
+    }
+}

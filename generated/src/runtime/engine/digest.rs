@@ -1,0 +1,60 @@
+//! Keyed digests, and the one spelling of arguments that they are made from.
+
+use hmac::{Hmac, KeyInit, Mac};
+use serde_json::Value;
+use sha2::Sha256;
+
+use crate::runtime::audit::hex;
+use crate::runtime::data::write_json_string;
+
+pub struct Digests(Hmac<Sha256>);
+
+impl Digests {
+    pub fn new(key: &str) -> Self {
+        Self(Hmac::new_from_slice(key.as_bytes()).expect("any length is a key"))
+    }
+
+    /// 128 bits, in hex. Text cannot move from one part to the next without changing them.
+    pub fn of(&self, parts: &[&str]) -> String {
+        let mut mac = self.0.clone();
+        for part in parts {
+            mac.update(&(part.len() as u64).to_le_bytes());
+            mac.update(part.as_bytes());
+        }
+        hex(&mac.finalize().into_bytes()[..16])
+    }
+}
+
+/// JSON with sorted keys, for arguments that `Checker` has passed.
+pub fn canonical(arguments: &Value) -> String {
+    let mut out = String::with_capacity(128);
+    write(arguments, &mut out);
+    out
+}
+
+fn write(value: &Value, out: &mut String) {
+    match value {
+        Value::String(text) => write_json_string(text, out),
+        Value::Array(items) => {
+            out.push('[');
+            for (index, item) in items.iter().enumerate() {
+                out.push_str(if index > 0 { "," } else { "" });
+                write(item, out);
+            }
+            out.push(']');
+        }
+        Value::Object(fields) => {
+            let mut fields: Vec<_> = fields.iter().collect();
+            fields.sort_unstable_by_key(|(name, _)| *name);
+            out.push('{');
+            for (index, (name, value)) in fields.into_iter().enumerate() {
+                out.push_str(if index > 0 { "," } else { "" });
+                write_json_string(name, out);
+                out.push(':');
+                write(value, out);
+            }
+            out.push('}');
+        }
+        scalar => out.push_str(&scalar.to_string()),
+    }
+}

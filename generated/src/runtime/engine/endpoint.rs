@@ -1,0 +1,83 @@
+//! Telling an approval endpoint of a parked call.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Engine;
+use super::catalog::Exposed;
+use crate::runtime::definition::{Endpoint, Tool};
+use crate::runtime::log;
+use crate::runtime::state::{self, Record, State};
+
+/// A failed endpoint is tried again after half the time that the call has waited, within these.
+const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+
+/// Time to store that the endpoint was told.
+const GRACE: Duration = Duration::from_secs(15);
+
+fn endpoint(tool: &Tool) -> Option<&'static Endpoint> {
+    tool.guards.approval_endpoint.or(tool.guards.parked_endpoint)
+}
+
+impl Engine {
+    /// When another process may take over a telling that begins now, in case this one dies.
+    pub(super) fn next_telling(&self, tool: &Tool) -> Option<i64> {
+        endpoint(tool).map(|_| state::later(self.settings.tool_timeout.saturating_add(GRACE)))
+    }
+
+    /// For a record whose telling is due. Only one process gets to it.
+    pub(super) fn retell_endpoint(self: &Arc<Self>, exposed: &Exposed, handle: &str) {
+        let is_due = |tell_at: Option<i64>| tell_at.is_some_and(|at| at <= state::now());
+        match self.reschedule(handle, is_due, self.next_telling(exposed.tool)) {
+            Ok(Some(record)) => self.tell_endpoint(exposed, record),
+            Ok(None) => {}
+            Err(error) => log::warn(format_args!("The endpoint was not told of {handle}: {error}")),
+        }
+    }
+
+    pub(super) fn tell_endpoint(self: &Arc<Self>, exposed: &Exposed, record: Record) {
+        let Some(endpoint) = endpoint(exposed.tool) else { return };
+        let handle = &record.id;
+        let visit = self.visit_for("endpoint", exposed, &record);
+        let Ok(mut call) = visit.call(exposed.tool.name, None) else { return };
+        call.approval_handle = Some(handle.clone());
+        call.idempotency_key = Some(self.digests.of(&["endpoint", handle]));
+        let ending = self.perform(&visit, &endpoint.handler, endpoint.effects, &mut call);
+
+        let (was_told, outcome) = (ending.has_committed(), ending.outcome());
+        let reply = visit.finish(outcome, ending.reply());
+        let retry_at = (!was_told).then(|| {
+            let why = reply.body.as_str();
+            log::warn(format_args!(
+                "The endpoint was not told of {handle}, and will be again: {why}"
+            ));
+            let waited = record.parked.as_ref().map_or(0, |it| state::now() - it.requested);
+            let pause = Duration::from_millis(waited.unsigned_abs() / 2);
+            state::later(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE))
+        });
+        if let Err(error) = self.reschedule(handle, |_| true, retry_at) {
+            log::warn(format_args!("The endpoint may be told of {handle} twice: {error}"));
+        }
+        self.run_those_approved_by(&call);
+    }
+
+    fn reschedule(
+        &self,
+        handle: &str,
+        applies: impl Fn(Option<i64>) -> bool,
+        tell_at: Option<i64>,
+    ) -> state::Result<Option<Record>> {
+        self.store.transact(|tables| {
+            let record = self.current(tables, tables.by_id(handle)?)?;
+            let Some(mut record) = record.filter(|it| matches!(it.state, State::Waiting)) else {
+                return Ok(None);
+            };
+            let Some(parked) = record.parked.as_mut().filter(|it| applies(it.tell_at)) else {
+                return Ok(None);
+            };
+            parked.tell_at = tell_at;
+            tables.put(&record).map(|()| Some(record))
+        })
+    }
+}

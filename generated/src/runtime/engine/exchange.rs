@@ -1,0 +1,42 @@
+//! What transports hand to the engine, and what they get back.
+
+use std::sync::Arc;
+
+use crate::runtime::handler::{Caller, Question, Reply};
+
+pub struct Request<'a> {
+    pub caller: Arc<Caller>,
+    pub tool: &'a str,
+    pub arguments: serde_json::Map<String, serde_json::Value>,
+    /// `_meta["io.cameleer/conversationId"]`.
+    pub conversation: Option<&'a str>,
+    /// Whether the client can show elicitation forms.
+    pub has_forms: bool,
+    /// Present when this repeats a call that ended in `Outcome::Ask`.
+    pub resumed: Option<Resumed>,
+}
+
+pub struct Resumed {
+    /// As it came from the client, which may have forged it.
+    pub state: String,
+    /// The form's result, `{action, content}`, if the client sent one.
+    pub answer: Option<serde_json::Value>,
+}
+
+pub enum Outcome {
+    /// Redacted, capped and audited.
+    Reply(Reply),
+    /// Show the form, then make the same request again with `state` and the answer.
+    Ask { question: Question, state: String },
+    /// JSON-RPC -32602: an unknown tool, or a state that is not valid.
+    Invalid(String),
+}
+
+/// Why a resource or prompt was not given. Each text is fit for the client.
+#[derive(Debug)]
+pub enum Refusal {
+    NotFound(String),
+    /// Bad arguments, or the route's own refusal.
+    Invalid(String),
+    Failed(String),
+}

@@ -1,0 +1,143 @@
+//! Forms: the user's approval, and a route's own questions. The client holds only a token. What
+//! it stands for is in the store, bound to one call, and is removed when it is used.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use serde_json::{Value, json};
+
+use super::admission::Attempt;
+use super::catalog::Exposed;
+use super::visit::Visit;
+use super::{Checker, Engine, Outcome, Resumed, result};
+use crate::runtime::definition::Tool;
+use crate::runtime::handler::{Answer, Question, Reply};
+use crate::runtime::log::printable;
+use crate::runtime::redact::ALWAYS;
+use crate::runtime::state::{self, Form, Tables};
+
+/// Who has rejected a call whose form was declined.
+pub const USER: &str = "the user";
+
+pub enum Answered {
+    /// The form has the answer now or, if none came, the question is put again.
+    Proceed,
+    Declined(&'static str),
+    Misfit(String),
+    InvalidState,
+}
+
+/// Each argument is JSON on a line of its own, so that no value can pose as another.
+pub fn approval(tool: &Tool, arguments: &Value) -> Question {
+    let mut message = match tool.title {
+        Some(title) => format!("Approve this call to {} ({title})?", tool.name),
+        None => format!("Approve this call to {}?", tool.name),
+    };
+    for (name, value) in masked(arguments).as_object().into_iter().flatten() {
+        message.extend(["\n", name, ": ", &printable(&value.to_string())]);
+    }
+    Question { message, schema: json!({ "type": "object", "properties": {} }) }
+}
+
+/// Arguments as an approver sees them.
+pub fn masked(arguments: &Value) -> Value {
+    serde_json::from_str(&ALWAYS.json(&arguments.to_string())).unwrap_or_default()
+}
+
+/// Stores a form that asks `question`, or for approval, and gives its token.
+pub fn open(
+    tables: &dyn Tables,
+    tool: &Tool,
+    form: Form,
+    question: Option<Question>,
+) -> state::Result<String> {
+    let token = state::unguessable();
+    let expires = state::later(tool.guards.approval_timeout);
+    tables.put_form(&token, &Form { expires, question, ..form })?;
+    Ok(token)
+}
+
+pub fn show(mut visit: Visit, question: Question, state: String) -> Outcome {
+    visit.decision = "asked";
+    match visit.record("not-run", &question.message) {
+        Ok(()) => Outcome::Ask { question, state },
+        Err(told) => Outcome::Reply(Reply::refusal(told)),
+    }
+}
+
+/// A route's question may quote data, as its results do.
+pub fn redacted(exposed: &Exposed, question: &Question) -> Question {
+    let redactor = exposed.redactor();
+    let schema = serde_json::from_str(&redactor.json(&question.schema.to_string()));
+    Question {
+        message: result::redacted(redactor, question.message.clone()),
+        schema: schema.unwrap_or_default(),
+    }
+}
+
+pub fn answers(form: &Form) -> Vec<(Question, Answer)> {
+    let answer = |(question, action, content): &(Question, String, Value)| {
+        (question.clone(), Answer { action: action.clone(), content: content.clone().into() })
+    };
+    form.answers.iter().map(answer).collect()
+}
+
+impl Engine {
+    /// Uses up the form that `resumed` names, and carries what it holds over to `form`.
+    pub(super) fn take_answer(
+        &self,
+        tables: &dyn Tables,
+        resumed: Resumed,
+        form: &mut Form,
+    ) -> state::Result<Answered> {
+        let stored = tables.form(&resumed.state)?;
+        let Some(stored) = stored.filter(|it| it.call == form.call && it.expires > state::now())
+        else {
+            return Ok(Answered::InvalidState);
+        };
+        tables.remove_form(&resumed.state)?;
+        if stored.question.is_some() {
+            self.needs_scrub.store(true, Ordering::Relaxed);
+        }
+        *form = stored;
+        let mut answer = resumed.answer.unwrap_or_default();
+        let mut content = answer.get_mut("content").map(Value::take).unwrap_or_default();
+        match (form.question.take(), answer.get("action").and_then(Value::as_str)) {
+            (None, Some("accept")) => form.approved = true,
+            (None, Some("decline")) => return Ok(Answered::Declined("the approval was declined")),
+            (None, Some("cancel")) => return Ok(Answered::Declined("the form was dismissed")),
+            (Some(question), Some("accept")) => {
+                if let Err(faults) = check(&question, &mut content) {
+                    let faults = faults.join("\n- ");
+                    let why = format!(
+                        "The answer does not fit the form, so nothing was changed:\n- {faults}"
+                    );
+                    return Ok(Answered::Misfit(why));
+                }
+                form.answers.push((question, "accept".to_owned(), content));
+            }
+            (Some(question), Some(action @ ("decline" | "cancel"))) => {
+                form.answers.push((question, action.to_owned(), Value::Null));
+            }
+            _ => {}
+        }
+        Ok(Answered::Proceed)
+    }
+
+    /// A read has no record, so its first question needs only the form.
+    pub(super) fn ask_for_read(self: &Arc<Self>, attempt: Attempt, question: Question) -> Outcome {
+        let Attempt { exposed, visit, form, .. } = attempt;
+        let shown = redacted(&exposed, &question);
+        match self.store.transact(|tables| open(tables, exposed.tool, form, Some(question))) {
+            Ok(token) => show(visit, shown, token),
+            Err(error) => Outcome::Reply(visit.fail_in_store(&error)),
+        }
+    }
+}
+
+fn check(question: &Question, content: &mut Value) -> Result<(), Vec<String>> {
+    if content.is_null() {
+        *content = json!({});
+    }
+    Checker::new(&question.schema.to_string()).map_err(|cause| vec![cause])?.check(content)
+}

@@ -1,0 +1,212 @@
+//! The guard pipeline, which every call passes: exposure, rate limit, arguments, authorization,
+//! duplicates, approval, run, redaction, size cap, audit. `pipeline` has them in that order.
+
+mod admission;
+mod arguments;
+mod background;
+mod builtin;
+mod catalog;
+mod content;
+mod digest;
+mod endpoint;
+mod exchange;
+mod execution;
+mod forms;
+mod operator;
+mod pipeline;
+mod rate;
+mod records;
+mod result;
+mod run;
+pub mod validator;
+mod visit;
+mod wording;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use tokio::sync::{Notify, Semaphore};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub use arguments::Checker;
+use catalog::Catalog;
+pub use catalog::Listing;
+use digest::Digests;
+pub use digest::canonical;
+pub use exchange::{Outcome, Refusal, Request, Resumed};
+pub use operator::Waiting;
+use rate::Limiter;
+use records::Settlement;
+
+use super::definition::Server;
+use super::handler::Environment;
+use super::settings::Settings;
+use super::state::{self, Ids, Presence, Sqlite, Store, Switches};
+use super::{audit, redact};
+
+/// Each write holds a thread. More wait without one, so that slow reads always find theirs.
+const WRITES_AT_ONCE: usize = 128;
+
+pub struct Engine {
+    server: &'static Server,
+    settings: Settings,
+    state_dir: PathBuf,
+    catalog: Catalog,
+    environment: OnceLock<Result<Arc<Environment>, String>>,
+    rate: Limiter,
+    ids: Ids,
+    digests: Digests,
+    audit: Arc<audit::Log>,
+    store: Store,
+    switches: Switches,
+    presence: Presence,
+    turns: Arc<Semaphore>,
+    tasks: TaskTracker,
+    stopping: CancellationToken,
+    /// Wakes the calls that wait for their first to end.
+    settled: Notify,
+    /// Endings that could not be stored yet.
+    unsettled: Mutex<Vec<Settlement>>,
+    /// Arguments or answers were erased, and the store's files may still hold a copy.
+    needs_scrub: AtomicBool,
+}
+
+impl Engine {
+    /// Opens the state directory and every database and API.
+    pub fn open(
+        server: &'static Server,
+        settings: Settings,
+        state_dir: &Path,
+    ) -> Result<Arc<Self>, String> {
+        let engine = Self::attach(server, settings, state_dir)?;
+        engine.environment()?;
+        Ok(engine)
+    }
+
+    /// Opens only the state directory, and the rest if a call needs it. For an operator's commands.
+    pub fn attach(
+        server: &'static Server,
+        settings: Settings,
+        state_dir: &Path,
+    ) -> Result<Arc<Self>, String> {
+        settings.secrets().iter().for_each(|secret| redact::add_secret(secret));
+        let chain = chain(&settings)?;
+        let file_size = settings.size("cameleer.audit.file-size")? as u64;
+        let open = || -> state::Result<Self> {
+            create_private(state_dir)?;
+            let (reader, writer) = (Sqlite::open(state_dir)?, Sqlite::open(state_dir)?);
+            let head = state::stored_head(&reader)?;
+            let audit = Arc::new(audit::Log::open(state_dir, chain, file_size, head)?);
+            let store = Store::new(Box::new(reader), Box::new(writer), Arc::clone(&audit));
+            Ok(Self {
+                server,
+                state_dir: state_dir.to_owned(),
+                catalog: Catalog::new(server, &settings),
+                environment: OnceLock::new(),
+                rate: Limiter::per_minute(settings.limits.rate),
+                ids: Ids::default(),
+                digests: Digests::new(&store.digest_key()?),
+                switches: Switches::new(state_dir),
+                presence: Presence::announce(state_dir)?,
+                turns: Arc::new(Semaphore::new(WRITES_AT_ONCE)),
+                tasks: TaskTracker::new(),
+                stopping: CancellationToken::new(),
+                settled: Notify::new(),
+                unsettled: Mutex::default(),
+                needs_scrub: AtomicBool::new(false),
+                settings,
+                audit,
+                store,
+            })
+        };
+        open().map(Arc::new).map_err(|error| unusable(state_dir, &error))
+    }
+
+    pub fn server(&self) -> &'static Server {
+        self.server
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// What was checked, each with what was verified or what is wrong.
+    pub async fn check(&self) -> Vec<(String, Result<String, String>)> {
+        let state = Ok(self.state_dir.display().to_string());
+        let mut findings = vec![("state directory".to_owned(), state)];
+        findings.push(("argument schemas".to_owned(), self.catalog.check()));
+        for system in self.server.systems {
+            let finding = match system.open(&self.settings, &self.state_dir) {
+                Ok(backend) => backend.check().await,
+                Err(cause) => Err(cause),
+            };
+            findings.push((system.name().to_owned(), finding));
+        }
+        findings
+    }
+
+    /// Whether calls can be served now: the state store and every open system answer.
+    pub async fn probe(self: &Arc<Self>) -> Result<(), String> {
+        let head = self.blocking(|engine| engine.store.read(state::stored_head)).await;
+        head.map_err(|error| error.to_string())?;
+        for (system, backend) in &self.environment()?.backends {
+            backend.check().await.map_err(|cause| format!("{}: {cause}", system.name()))?;
+        }
+        Ok(())
+    }
+
+    fn environment(&self) -> Result<&Arc<Environment>, String> {
+        let open = || {
+            let values = self.settings.values()?;
+            let backends = (self.server.systems.iter())
+                .map(|system| Ok((*system, system.open(&self.settings, &self.state_dir)?)))
+                .collect::<Result<_, String>>()?;
+            Ok(Arc::new(Environment { values, backends }))
+        };
+        self.environment.get_or_init(open).as_ref().map_err(String::clone)
+    }
+
+    /// Runs `work` on a thread of its own. It goes on if the caller is dropped, and `shutdown`
+    /// waits for it.
+    async fn blocking<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Arc<Self>) -> T + Send + 'static,
+    ) -> T {
+        let engine = Arc::clone(self);
+        match self.tasks.spawn_blocking(move || work(&engine)).await {
+            Ok(done) => done,
+            Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+            // The runtime is shutting down, and is about to drop the caller too.
+            Err(_) => std::future::pending().await,
+        }
+    }
+}
+
+/// Checks the whole audit log, and says how many records it has. It opens no data source.
+pub fn verify_audit(settings: &Settings, state_dir: &Path) -> Result<String, String> {
+    if !Sqlite::path(state_dir).exists() {
+        return Err(format!(
+            "{} is missing, and with it the head of the audit log",
+            Sqlite::path(state_dir).display()
+        ));
+    }
+    let stored = Sqlite::open(state_dir).and_then(|sqlite| state::stored_head(&sqlite));
+    audit::verify(state_dir, &chain(settings)?, &stored.map_err(|e| unusable(state_dir, &e))?)
+}
+
+fn chain(settings: &Settings) -> Result<audit::Chain, String> {
+    Ok(audit::Chain::new(settings.text("cameleer.audit.key")?.as_deref()))
+}
+
+fn unusable(state_dir: &Path, error: &state::Error) -> String {
+    format!("cannot use the state directory {}: {error}", state_dir.display())
+}
+
+fn create_private(folder: &Path) -> std::io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}

@@ -1,0 +1,231 @@
+//! What an operator does: from the command line, from a route or from a program.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::{Engine, forms, records, wording};
+use crate::runtime::audit::Entry;
+use crate::runtime::handler::{self, Call, Decisions, Error, Verdict};
+use crate::runtime::log::printable;
+use crate::runtime::state::{self, Record, State};
+
+/// How long a running server is given to take an approved call, before this process does.
+const SERVERS_TURN: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(20);
+
+/// A call that waits for a decision. Times are RFC 3339.
+#[derive(Debug, Serialize)]
+pub struct Waiting {
+    pub handle: String,
+    pub tool: String,
+    pub caller: String,
+    /// With cards and secrets masked.
+    pub arguments: serde_json::Value,
+    pub requested: String,
+    pub expires: String,
+}
+
+impl Engine {
+    /// Oldest first.
+    pub async fn approvals(self: &Arc<Self>) -> Result<Vec<Waiting>, String> {
+        let records = self.blocking(|engine| engine.store.read(|tables| tables.waiting())).await;
+        let shown = |record: Record| {
+            let parked = record.parked.filter(|_| record.expires > state::now())?;
+            Some(Waiting {
+                handle: record.id,
+                tool: record.tool,
+                caller: record.caller.name,
+                arguments: forms::masked(&parked.arguments),
+                requested: wording::time(parked.requested),
+                expires: wording::time(record.expires),
+            })
+        };
+        Ok(records.map_err(|error| error.to_string())?.into_iter().filter_map(shown).collect())
+    }
+
+    /// Approves the call and waits until it has run, in a running server or else here. The text
+    /// says what was decided and how the call ended.
+    pub async fn approve(self: &Arc<Self>, handle: &str, by: &str) -> Result<String, String> {
+        let (handle, by) = (handle.trim().to_owned(), by.to_owned());
+        self.blocking(move |engine| {
+            let decided = engine.record_verdict(None, &handle, &by, Verdict::Approve)?;
+            Ok(format!("{decided}\n{}", engine.see_through(&handle)?))
+        })
+        .await
+    }
+
+    /// `reason` is for the caller, and may be empty.
+    pub async fn deny(
+        self: &Arc<Self>,
+        handle: &str,
+        by: &str,
+        reason: &str,
+    ) -> Result<String, String> {
+        let (handle, by, reason) = (handle.trim().to_owned(), by.to_owned(), reason.to_owned());
+        self.blocking(move |engine| {
+            engine.record_verdict(None, &handle, &by, Verdict::Deny { reason })
+        })
+        .await
+    }
+
+    /// When this returns, no process that shares the state directory starts the tool.
+    pub async fn disable(self: &Arc<Self>, tool: &str, by: &str) -> Result<String, String> {
+        self.switch(tool, by, true).await
+    }
+
+    pub async fn enable(self: &Arc<Self>, tool: &str, by: &str) -> Result<String, String> {
+        self.switch(tool, by, false).await
+    }
+
+    async fn switch(self: &Arc<Self>, tool: &str, by: &str, off: bool) -> Result<String, String> {
+        let compiled = self.server.tools.iter().map(|tool| tool.name);
+        let mut names = compiled.chain(self.catalog.builtins.iter().map(|it| it.listing.name));
+        let tool = (names.find(|name| *name == tool))
+            .ok_or_else(|| format!("there is no tool named {}", printable(tool)))?;
+        let by = printable(by);
+        self.blocking(move |engine| {
+            let decision = if off { "disabled" } else { "enabled" };
+            let id = &engine.ids.fresh();
+            let entry =
+                Entry { event: "switch", id, caller: &by, tool, decision, ..Entry::default() };
+            let recorded = engine.audit.append(&entry.fields());
+            // A tool can be stopped even when nothing can be recorded, but not started.
+            if off || recorded.is_ok() {
+                engine
+                    .switches
+                    .set(tool, off)
+                    .map_err(|e| format!("{tool} is not {decision}: {e}"))?;
+            }
+            let now = if engine.is_disabled(tool) { "disabled" } else { "enabled" };
+            recorded
+                .map_err(|error| format!("{tool} is {now}, and the audit log failed: {error}"))?;
+            Ok(format!("{tool} is {decision}."))
+        })
+        .await
+    }
+
+    /// The first decision wins. `route` is the call that takes it, if a route does.
+    fn record_verdict(
+        &self,
+        route: Option<&Call>,
+        handle: &str,
+        by: &str,
+        verdict: Verdict,
+    ) -> Result<String, String> {
+        let by = printable(by.trim());
+        if by.is_empty() {
+            return Err("A decision needs the name of the person who takes it.".to_owned());
+        }
+        let decided = self.store.transact(|tables| {
+            let parked = tables.by_id(handle)?.filter(|record| record.parked.is_some());
+            let Some(mut record) = self.current(tables, parked)? else {
+                return Ok(Err(format!("No call has the handle {}.", printable(handle))));
+            };
+            if let Some(why) = objection(&record, route, &verdict) {
+                return Ok(Err(why));
+            }
+            record.approver = Some(by.clone());
+            let reason = match &verdict {
+                Verdict::Approve => None,
+                Verdict::Deny { reason } => Some(as_clause(reason)),
+            };
+            let decision = if reason.is_some() { "rejected" } else { "approved" };
+            let mut entry = Entry { event: "decision", decision, ..records::entry_on(&record) };
+            entry.reason = reason.as_deref();
+            entry.id = route.map_or(entry.id, Call::id);
+            self.audit.append(&entry.fields())?;
+            match (reason, &record.parked) {
+                (Some(reason), _) => self.end(&mut record, State::Rejected { reason }),
+                (None, parked) => {
+                    // It has as long to be run as it had to be decided.
+                    let waited = parked.as_ref().map_or(0, |it| state::now() - it.requested);
+                    record.expires = record.expires.saturating_add(waited);
+                    record.state = State::Approved { from: 0 };
+                }
+            }
+            tables.put(&record)?;
+            Ok(Ok(format!("The call to {} ({handle}) was {decision} by {by}.", record.tool)))
+        });
+        decided.map_err(|error| format!("Nothing was decided: {error}."))?
+    }
+
+    /// Waits for an approved call to end, and says how it did.
+    fn see_through(self: &Arc<Self>, handle: &str) -> Result<String, String> {
+        let servers_until = Instant::now() + SERVERS_TURN;
+        loop {
+            let record = self.store.read(|tables| tables.by_id(handle));
+            let record = record.map_err(|error| format!("{handle} is approved, but {error}"))?;
+            let record = record.ok_or_else(|| format!("{handle} is approved, but is gone"))?;
+            let said = || printable(records::answer(&record).body.as_str());
+            match &record.state {
+                State::Approved { from: 0 } => {
+                    if !self.presence.is_served() || Instant::now() >= servers_until {
+                        self.run_approved(handle)?;
+                    }
+                }
+                State::Approved { .. } => {
+                    return Err(format!(
+                        "{handle} is approved, but a system that it needs is unavailable. It runs \
+                         when a server next tries it."
+                    ));
+                }
+                State::Running { .. } => {
+                    self.settle_unsettled();
+                    self.refresh(std::slice::from_ref(&record))
+                        .map_err(|e| format!("{handle} is approved, but {e}"))?;
+                }
+                State::Done(saved) if saved.is_error => {
+                    return Ok(format!("It was refused: {}", said()));
+                }
+                State::Done(_) => return Ok(format!("It ran: {}", said())),
+                _ => return Err(said()),
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+}
+
+fn objection(record: &Record, route: Option<&Call>, verdict: &Verdict) -> Option<String> {
+    let Record { id, tool, caller, approver, .. } = record;
+    let by = approver.as_deref().unwrap_or_default();
+    // An endpoint runs in the caller's name, but what it decides is the spec's own rule.
+    let is_own = route.is_some_and(|route| {
+        route.principal() == caller.name
+            && !caller.is_local()
+            && route.approval_handle() != Some(id)
+    });
+    match record.state {
+        State::Waiting if is_own && matches!(verdict, Verdict::Approve) => {
+            Some("No one may approve their own call.".to_owned())
+        }
+        State::Waiting => None,
+        State::Expired => Some(format!("The call to {tool} ({id}) has expired.")),
+        State::Rejected { .. } => {
+            Some(format!("The call to {tool} ({id}) was already rejected by {by}."))
+        }
+        _ => Some(format!("The call to {tool} ({id}) was already approved by {by}.")),
+    }
+}
+
+/// The reason, fit to stand inside a sentence.
+fn as_clause(reason: &str) -> String {
+    match reason.trim().trim_end_matches('.') {
+        "" => "no reason was given".to_owned(),
+        reason => printable(reason),
+    }
+}
+
+impl Decisions for Engine {
+    fn decide(
+        self: Arc<Self>,
+        decider: &Call,
+        handle: &str,
+        by: &str,
+        verdict: Verdict,
+    ) -> handler::Result<String> {
+        (self.record_verdict(Some(decider), handle.trim(), by, verdict))
+            .map_err(|why| Error::stop(handler::Reply::refusal(why)))
+    }
+}

@@ -1,0 +1,116 @@
+//! Running a handler: its time limit, its panics, its transaction, and what the client may be told.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::task::Poll;
+
+use serde_json::Value;
+
+use crate::runtime::definition::{Handler, Predicate};
+use crate::runtime::handler::{BoxFuture, Call, Error, Question, Reply, Result};
+use crate::runtime::log;
+
+/// Only a reply that is no error has committed.
+pub enum Ending {
+    Replied(Reply),
+    Asked(Question),
+    /// The cause is in the log, and the text has only its id.
+    Failed(String),
+    /// It may work later.
+    Unavailable(String),
+    TimedOut(String),
+}
+
+impl Ending {
+    pub fn has_committed(&self) -> bool {
+        matches!(self, Self::Replied(reply) if !reply.is_error)
+    }
+
+    /// For the audit log.
+    pub fn outcome(&self) -> &'static str {
+        match self {
+            Self::Replied(reply) if reply.is_error => "refused",
+            Self::Replied(_) => "ok",
+            Self::Asked(_) => "asked",
+            Self::Failed(_) | Self::Unavailable(_) => "error",
+            Self::TimedOut(_) => "timeout",
+        }
+    }
+
+    pub fn reply(self) -> Reply {
+        match self {
+            Self::Replied(reply) => reply,
+            Self::Asked(_) => Reply::refusal("The route has a question that cannot be asked now."),
+            Self::Failed(text) | Self::Unavailable(text) | Self::TimedOut(text) => {
+                Reply::refusal(text)
+            }
+        }
+    }
+}
+
+/// `kind` is what the client knows the route as: `Tool`, `Resource` or `Prompt`. Afterwards
+/// `Call::is_irreversible` says whether a failure may have left something behind.
+pub async fn run(kind: &str, handler: &Handler, call: &mut Call, arguments: &Value) -> Ending {
+    let deadline = call.deadline().into();
+    let running = without_panics((handler.run)(call, arguments));
+    let result = match tokio::time::timeout_at(deadline, running).await {
+        Ok(Err(Error::Stop(reply))) => Ok(*reply),
+        Ok(result) => result,
+        Err(_) => Err(Error::TimedOut),
+    };
+    let result = match (result, call.end()) {
+        (Ok(reply), Some(transaction)) if !reply.is_error => {
+            let committed = without_panics(transaction.commit()).await;
+            if matches!(committed, Err(Error::Failed(_))) {
+                call.mark_irreversible();
+            }
+            committed.map(|()| reply)
+        }
+        (result, _rolled_back) => result,
+    };
+    let (name, id) = (call.tool_name(), call.id());
+    match result {
+        Ok(reply) => Ending::Replied(reply),
+        Err(Error::Stop(reply)) => Ending::Replied(*reply),
+        Err(Error::Ask(question)) => Ending::Asked(*question),
+        Err(Error::Failed(cause)) => Ending::Failed(failure(kind, name, id, &cause)),
+        Err(Error::Unavailable(why)) => {
+            log::warn(format_args!("{kind} {name} is unavailable (call {id}): {why}"));
+            Ending::Unavailable(why)
+        }
+        Err(Error::TimedOut) => {
+            log::warn(format_args!("{kind} {name} timed out (call {id})"));
+            Ending::TimedOut(format!("{kind} {name} timed out and was cancelled (error {id})"))
+        }
+    }
+}
+
+/// Logs the cause under `id`, and gives what the client is told in its place.
+pub fn failure(kind: &str, name: &str, id: &str, cause: &str) -> String {
+    let told = format!("{kind} {name} failed (error {id})");
+    log::error(format_args!("{told}: {cause}"));
+    told
+}
+
+/// `None` if it cannot be evaluated.
+pub fn holds(predicate: Predicate, call: &Call, arguments: &Value) -> Option<bool> {
+    let evaluated = catch_unwind(AssertUnwindSafe(|| predicate(call, arguments)));
+    let evaluated = evaluated.unwrap_or_else(|panic| Err(panicked(&*panic)));
+    let (name, id) = (call.tool_name(), call.id());
+    let report = |e: &Error| log::warn(format_args!("A rule of {name} failed (call {id}): {e:?}"));
+    evaluated.inspect_err(report).ok()
+}
+
+async fn without_panics<T>(mut work: BoxFuture<'_, Result<T>>) -> Result<T> {
+    std::future::poll_fn(|context| {
+        catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(context)))
+            .unwrap_or_else(|panic| Poll::Ready(Err(panicked(&*panic))))
+    })
+    .await
+}
+
+fn panicked(panic: &(dyn Any + Send)) -> Error {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    let text = text.or_else(|| panic.downcast_ref::<&str>().copied());
+    Error::failed(format!("panic: {}", text.unwrap_or("no message")))
+}

@@ -1,0 +1,185 @@
+//! One request on its way through the guards. However it ends, it leaves an audit record.
+
+use std::borrow::Cow;
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::{Engine, canonical, result, run, wording};
+use crate::runtime::audit::Entry;
+use crate::runtime::handler::{Call, Caller, Reply};
+use crate::runtime::redact::{ALWAYS, Redactor};
+use crate::runtime::{log, state};
+
+/// How much of a name that a client chose, and of a write's arguments, the audit log keeps.
+const LONGEST_NAME: usize = 200;
+const LONGEST_ARGUMENTS: usize = 64 * 1024;
+
+pub struct Visit {
+    engine: Arc<Engine>,
+    event: &'static str,
+    pub id: String,
+    pub started: Instant,
+    pub caller: Arc<Caller>,
+    /// Safe to show.
+    pub name: Cow<'static, str>,
+    pub arguments: Value,
+    masked_arguments: Option<Box<RawValue>>,
+    pub decision: &'static str,
+    pub approver: Option<String>,
+    pub handle: Option<String>,
+    is_recorded: bool,
+}
+
+impl Visit {
+    /// For a name that the client chose.
+    pub fn new(
+        engine: &Arc<Engine>,
+        event: &'static str,
+        caller: Arc<Caller>,
+        name: &str,
+        arguments: Value,
+    ) -> Self {
+        let mut visit = Self::of(engine, event, caller, "", arguments);
+        let name = log::printable(name);
+        visit.name = name[..name.floor_char_boundary(LONGEST_NAME)].to_owned().into();
+        visit
+    }
+
+    pub fn of(
+        engine: &Arc<Engine>,
+        event: &'static str,
+        caller: Arc<Caller>,
+        tool: &'static str,
+        arguments: Value,
+    ) -> Self {
+        Self {
+            engine: Arc::clone(engine),
+            event,
+            id: engine.ids.fresh(),
+            started: Instant::now(),
+            caller,
+            name: tool.into(),
+            arguments,
+            masked_arguments: None,
+            decision: "allowed",
+            approver: None,
+            handle: None,
+            is_recorded: false,
+        }
+    }
+
+    /// A call whose time starts now. The error is fit for the client.
+    pub fn call(&self, name: &'static str, timeout: Option<Duration>) -> Result<Call, String> {
+        let environment = self.engine.environment();
+        let environment = environment.map_err(|e| run::failure("Tool", name, &self.id, &e))?;
+        let (id, caller) = (self.id.clone(), Arc::clone(&self.caller));
+        Ok(Call::new(name, id, caller, self.engine.deadline(timeout), Arc::clone(environment)))
+    }
+
+    /// From here on its records hold the arguments, as a write's do.
+    pub fn show_arguments(&mut self, redactor: &Redactor) {
+        let json = self.arguments.to_string();
+        let masked = ALWAYS.json(&redactor.json(&json)).into_owned();
+        let shown = match masked.floor_char_boundary(LONGEST_ARGUMENTS) {
+            end if end < masked.len() => Value::from(&masked[..end]).to_string(),
+            _ => masked,
+        };
+        self.masked_arguments = RawValue::from_string(shown).ok();
+    }
+
+    /// Makes it durable that this write is about to run.
+    pub fn record_intent(&self) -> io::Result<()> {
+        self.engine.audit.append(&self.fields("intent", None, None))?;
+        self.engine.audit.sync().map(drop)
+    }
+
+    /// The reply, if its record could be written.
+    pub fn finish(self, outcome: &str, reply: Reply) -> Reply {
+        self.record(outcome, reply.body.as_str()).map_or_else(Reply::refusal, |()| reply)
+    }
+
+    /// Ends a call that a guard has stopped.
+    pub fn refuse(mut self, decision: &'static str, why: String) -> Reply {
+        self.decision = decision;
+        let reply = result::present(Reply::refusal(why), &ALWAYS, &self.engine.settings.limits);
+        self.finish("not-run", reply)
+    }
+
+    pub fn fail(self, cause: &str) -> Reply {
+        let told = run::failure("Tool", &self.name, &self.id, cause);
+        self.finish("error", Reply::refusal(told))
+    }
+
+    pub fn fail_in_store(self, error: &state::Error) -> Reply {
+        let told = self.unavailable(error);
+        self.finish("error", Reply::refusal(told))
+    }
+
+    /// Logs why the state directory failed, and gives what the client is told.
+    pub fn unavailable(&self, error: &state::Error) -> String {
+        log::error(format_args!("{} did not run (error {}): {error}", self.name, self.id));
+        match error {
+            state::Error::Other(_) => wording::unavailable(
+                &self.name,
+                format!("it cannot be recorded (error {})", self.id),
+            ),
+            plain => wording::unavailable(&self.name, plain),
+        }
+    }
+
+    /// The error is what the client gets in place of `result`.
+    pub fn record(mut self, outcome: &str, result: &str) -> Result<(), String> {
+        let fields = self.close(outcome, result);
+        self.engine.audit.append(&fields).map_err(|error| self.unavailable(&error.into()))
+    }
+
+    /// Its last record, which the caller must append.
+    pub fn close(&mut self, outcome: &str, result: &str) -> String {
+        self.is_recorded = true;
+        self.fields(self.event, Some(outcome), Some(result))
+    }
+
+    fn fields(&self, event: &str, outcome: Option<&str>, result: Option<&str>) -> String {
+        let digest = |text: &str| self.engine.digests.of(&[text]);
+        Entry {
+            event,
+            id: &self.id,
+            caller: &self.caller.name,
+            tool: &self.name,
+            decision: self.decision,
+            approver: self.approver.as_deref(),
+            reason: None,
+            handle: self.handle.as_deref(),
+            outcome,
+            micros: outcome.map(|_| self.started.elapsed().as_micros()),
+            arguments_digest: Some(&digest(&canonical(&self.arguments))),
+            result_digest: result.map(digest).as_deref(),
+            arguments: self.masked_arguments.as_deref(),
+        }
+        .fields()
+    }
+}
+
+impl Drop for Visit {
+    /// The client went away while the call read or waited.
+    fn drop(&mut self) {
+        if !self.is_recorded
+            && let Err(error) =
+                self.engine.audit.append(&self.fields(self.event, Some("cancelled"), None))
+        {
+            log::error(format_args!("Call {} is missing from the audit log: {error}", self.id));
+        }
+    }
+}
+
+impl Engine {
+    pub(super) fn deadline(&self, timeout: Option<Duration>) -> Instant {
+        // Longer than anyone means, and short enough for every system's clock.
+        const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+        Instant::now() + timeout.unwrap_or(self.settings.tool_timeout).min(YEAR)
+    }
+}

@@ -1,0 +1,206 @@
+//! One running call: who makes it, and its way to the outside.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{
+    Answer, Backend, Caller, Decisions, Error, Question, Result, System, Transaction, Verdict,
+};
+
+/// A `{{key}}` that is read when the server starts: an index into `Baked::values`.
+#[derive(Clone, Copy)]
+pub struct StartValue(pub usize);
+
+/// What all calls share.
+pub struct Environment {
+    pub values: Arc<[String]>,
+    pub backends: Vec<(&'static dyn System, Arc<dyn Backend>)>,
+}
+
+impl Environment {
+    pub fn backend(&self, system: &dyn System) -> Option<&Arc<dyn Backend>> {
+        let found = self.backends.iter().find(|(known, _)| std::ptr::addr_eq(*known, system));
+        found.map(|(_, backend)| backend)
+    }
+}
+
+pub struct Call {
+    name: &'static str,
+    id: String,
+    caller: Arc<Caller>,
+    deadline: Instant,
+    environment: Arc<Environment>,
+    transactions: Vec<(&'static dyn System, Box<dyn Transaction>)>,
+    /// How many things that no rollback takes back may have been sent.
+    sent: usize,
+    questions_asked: usize,
+    pub(crate) writes: Option<&'static dyn System>,
+    pub(crate) idempotency_key: Option<String>,
+    pub(crate) approved_by: Option<String>,
+    pub(crate) approval_handle: Option<String>,
+    pub(crate) has_forms: bool,
+    /// From earlier runs of this call, in the order of the questions.
+    pub(crate) answers: Vec<(Question, Answer)>,
+    pub(crate) decisions: Option<Arc<dyn Decisions>>,
+    /// The handles of the calls that this one approved. They run when it has ended.
+    pub(crate) approved: Vec<String>,
+}
+
+impl Call {
+    /// A call that may only read, and can ask no one.
+    pub fn new(
+        name: &'static str,
+        id: String,
+        caller: Arc<Caller>,
+        deadline: Instant,
+        environment: Arc<Environment>,
+    ) -> Self {
+        Self {
+            name,
+            id,
+            caller,
+            deadline,
+            environment,
+            transactions: Vec::new(),
+            sent: 0,
+            questions_asked: 0,
+            writes: None,
+            idempotency_key: None,
+            approved_by: None,
+            approval_handle: None,
+            has_forms: false,
+            answers: Vec::new(),
+            decisions: None,
+            approved: Vec::new(),
+        }
+    }
+
+    /// In an approval endpoint, the name of the tool that waits.
+    pub fn tool_name(&self) -> &'static str {
+        self.name
+    }
+
+    /// As in the log and the audit log.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn principal(&self) -> &str {
+        &self.caller.name
+    }
+
+    pub fn roles(&self) -> &[String] {
+        &self.caller.roles
+    }
+
+    pub fn approved_by(&self) -> Option<&str> {
+        self.approved_by.as_deref()
+    }
+
+    /// In an approval endpoint, the handle of the call that waits.
+    pub fn approval_handle(&self) -> Option<&str> {
+        self.approval_handle.as_deref()
+    }
+
+    /// For an upstream's idempotency header. It is made from this write's record.
+    pub fn idempotency_key(&self) -> Option<&str> {
+        self.idempotency_key.as_deref()
+    }
+
+    pub fn value(&self, value: StartValue) -> &str {
+        &self.environment.values[value.0]
+    }
+
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    /// The user's answer. Until there is one this ends the run, which then starts again.
+    pub fn elicit(&mut self, message: &str, schema: &str) -> Result<Answer> {
+        let question =
+            Question { message: message.to_owned(), schema: serde_json::from_str(schema)? };
+        if let Some((asked, answer)) = self.answers.get(self.questions_asked)
+            && *asked == question
+        {
+            self.questions_asked += 1;
+            return Ok(answer.clone());
+        }
+        self.answers.truncate(self.questions_asked);
+        if !self.has_forms {
+            return Err(Error::stop(super::Reply::refusal(format!(
+                "{} has a question for the user, and this client cannot show forms. It did not \
+                 run, and nothing was changed. The question was: {message}",
+                self.name
+            ))));
+        }
+        Err(Error::Ask(Box::new(question)))
+    }
+
+    /// Approves a waiting call, which runs when this one has ended.
+    pub async fn approve(&mut self, handle: &str, by: &str) -> Result<String> {
+        let decided = self.decide(handle, by, Verdict::Approve)?;
+        self.approved.push(handle.to_owned());
+        Ok(decided)
+    }
+
+    pub async fn deny(&mut self, handle: &str, by: &str, reason: &str) -> Result<String> {
+        self.decide(handle, by, Verdict::Deny { reason: reason.to_owned() })
+    }
+
+    fn decide(&mut self, handle: &str, by: &str, verdict: Verdict) -> Result<String> {
+        let decisions = self.decisions.clone();
+        let decisions = decisions.ok_or_else(|| Error::failed("a read cannot decide on a call"))?;
+        let decided = decisions.decide(self, handle, by, verdict)?;
+        self.mark_irreversible();
+        Ok(decided)
+    }
+
+    /// To be called before sending what no rollback can take back.
+    pub fn mark_irreversible(&mut self) {
+        self.sent += 1;
+    }
+
+    /// Takes back the last `mark_irreversible`, once it is certain that nothing happened.
+    pub fn mark_refused(&mut self) {
+        self.sent = self.sent.saturating_sub(1);
+    }
+
+    pub fn is_irreversible(&self) -> bool {
+        self.sent > 0
+    }
+
+    /// Whether this call may change the database. All others are opened read-only.
+    pub fn may_write(&self, system: &dyn System) -> bool {
+        self.writes.is_some_and(|written| std::ptr::addr_eq(written, system))
+    }
+
+    pub fn backend<B: Backend>(&self, system: &dyn System) -> Result<Arc<B>> {
+        (self.environment.backend(system))
+            .and_then(|backend| (Arc::clone(backend) as Arc<dyn Any + Send + Sync>).downcast().ok())
+            .ok_or_else(|| Error::failed(format!("{} is not open", system.name())))
+    }
+
+    /// This call's transaction on `system`, begun on first use.
+    pub fn transaction<T: Transaction>(
+        &mut self,
+        system: &'static dyn System,
+        begin: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<&mut T> {
+        let known =
+            self.transactions.iter().position(|(known, _)| std::ptr::addr_eq(*known, system));
+        let index = known.unwrap_or(self.transactions.len());
+        if known.is_none() {
+            let begun = begin(self)?;
+            self.transactions.push((system, Box::new(begun)));
+        }
+        let transaction: &mut dyn Any = self.transactions[index].1.as_mut();
+        transaction.downcast_mut().ok_or_else(|| Error::failed("a system has two drivers"))
+    }
+
+    /// Ends all of its transactions, but for the one that may have written, which it hands over.
+    pub(crate) fn end(&mut self) -> Option<Box<dyn Transaction>> {
+        let mut begun = std::mem::take(&mut self.transactions).into_iter();
+        begun.find(|(system, _)| self.may_write(*system)).map(|(_, transaction)| transaction)
+    }
+}

@@ -1,0 +1,58 @@
+//! Who calls, who is asked and who decides.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Result};
+use crate::runtime::data::Value;
+
+const LOCAL: &str = "local";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Caller {
+    pub name: String,
+    pub roles: Vec<String>,
+}
+
+impl Caller {
+    /// The caller on stdio, in `tool call`, and on loopback without authentication.
+    pub fn local() -> Self {
+        Self { name: LOCAL.to_owned(), roles: Vec::new() }
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.name == LOCAL
+    }
+}
+
+/// A form for the client's user.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub message: String,
+    pub schema: serde_json::Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    /// `accept`, `decline` or `cancel`.
+    pub action: String,
+    pub content: Value,
+}
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Approve,
+    Deny { reason: String },
+}
+
+/// Takes a route's decision on a waiting call, and says what was decided.
+pub trait Decisions: Send + Sync {
+    fn decide(
+        self: Arc<Self>,
+        decider: &Call,
+        handle: &str,
+        by: &str,
+        verdict: Verdict,
+    ) -> Result<String>;
+}

@@ -1,0 +1,66 @@
+//! A handler's result, before the guards have seen it.
+
+use crate::runtime::data::{Data, Json, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    pub body: Body,
+    /// Further content, after the body's text.
+    pub blocks: Vec<Block>,
+    pub is_error: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    Text(String),
+    /// Sent as text and, where the protocol allows, as structured content too.
+    Json(Json),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Block {
+    Text(String),
+    Image { mime_type: String, data: Vec<u8> },
+    Audio { mime_type: String, data: Vec<u8> },
+    File { uri: String, mime_type: String, data: Vec<u8> },
+}
+
+impl Reply {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { body: Body::Text(text.into()), blocks: Vec::new(), is_error: false }
+    }
+
+    pub fn json(json: Json) -> Self {
+        Self { body: Body::Json(json), blocks: Vec::new(), is_error: false }
+    }
+
+    /// An error in the route's own words. The call's changes are rolled back.
+    pub fn refusal(text: impl Into<String>) -> Self {
+        Self::text(text).refused_if(true)
+    }
+
+    /// Maps and lists become JSON, and anything else text.
+    pub fn of<T: Data + ?Sized>(body: &T) -> Self {
+        match body.to_value() {
+            Value::Null => Self::text("No result"),
+            Value::Text(text) => Self::text(text),
+            Value::Json(json) => Self::json(json),
+            value @ (Value::List(_) | Value::Map(_)) => Self::json(Json::of(&value)),
+            scalar => Self::text(scalar.to_text()),
+        }
+    }
+
+    #[must_use]
+    pub fn refused_if(self, is_error: bool) -> Self {
+        Self { is_error, ..self }
+    }
+}
+
+impl Body {
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Text(text) => text,
+            Self::Json(json) => json.as_str(),
+        }
+    }
+}

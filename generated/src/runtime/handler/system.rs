@@ -1,0 +1,39 @@
+//! Databases and APIs, as the guards see them.
+
+use std::any::Any;
+use std::path::Path;
+use std::pin::Pin;
+use std::sync::Arc;
+
+use super::Result;
+use crate::runtime::settings::Settings;
+
+pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// A database or API that routes reach. Each is a `static` of the generated crate.
+pub trait System: Sync {
+    fn name(&self) -> &'static str;
+
+    /// Reads its settings and makes it ready for calls. The error is shown to the operator.
+    fn open(
+        &'static self,
+        settings: &Settings,
+        state_dir: &Path,
+    ) -> Result<Arc<dyn Backend>, String>;
+}
+
+/// An opened system, shared by all calls.
+pub trait Backend: Any + Send + Sync {
+    /// Where it is, without credentials. Part of every write's key.
+    fn address(&self) -> &str;
+
+    /// For the `check` command: what was verified, or what is wrong.
+    fn check(&self) -> BoxFuture<'_, Result<String, String>>;
+}
+
+/// One call's work in one system. Dropping it rolls that work back.
+pub trait Transaction: Any + Send {
+    /// Called only for the system that the call may write. `Error::Unavailable` and
+    /// `Error::TimedOut` promise that nothing was committed; after any other it is unknown.
+    fn commit(self: Box<Self>) -> BoxFuture<'static, Result<()>>;
+}

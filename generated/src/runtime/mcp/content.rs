@@ -1,0 +1,108 @@
+//! The engine's replies, questions and refusals in the protocol's terms.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use rmcp::model::{
+    CallToolResult, ContentBlock, ElicitRequest, ElicitRequestParams, ErrorData, InputRequest,
+    InputRequiredResult, JsonRpcError, PromptMessage, RequestId, ResourceContents, Role,
+};
+use serde::Deserialize;
+
+use crate::runtime::engine::Refusal;
+use crate::runtime::handler::{Block, Body, Question, Reply};
+use crate::runtime::log;
+
+/// The key of the one form in an `input_required` result.
+pub const FORM: &str = "form";
+
+/// rmcp takes structured content that is no object away from legacy clients.
+pub fn tool_result(reply: Reply) -> CallToolResult {
+    let text = ContentBlock::text(reply.body.as_str());
+    let content = std::iter::once(text).chain(reply.blocks.into_iter().map(block)).collect();
+    let mut result = CallToolResult::success(content);
+    result.is_error = Some(reply.is_error);
+    if let Body::Json(json) = &reply.body {
+        result.structured_content = serde_json::from_str(json.as_str()).ok();
+    }
+    result
+}
+
+pub fn block(block: Block) -> ContentBlock {
+    let encode = |data: Vec<u8>| BASE64_STANDARD.encode(data);
+    match block {
+        Block::Text(text) => ContentBlock::text(text),
+        Block::Image { mime_type, data } => ContentBlock::image(encode(data), mime_type),
+        Block::Audio { mime_type, data } => ContentBlock::audio(encode(data), mime_type),
+        Block::File { uri, mime_type, data } => ContentBlock::resource(
+            ResourceContents::blob(encode(data), uri).with_mime_type(mime_type),
+        ),
+    }
+}
+
+/// Further text, such as the notice of a cut, follows as contents of its own.
+pub fn resource_contents(uri: &str, mime_type: &str, reply: &Reply) -> Vec<ResourceContents> {
+    let body = ResourceContents::text(reply.body.as_str(), uri).with_mime_type(mime_type);
+    let further = reply.blocks.iter().map(|block| match block {
+        Block::Text(text) => ResourceContents::text(text, uri).with_mime_type("text/plain"),
+        Block::Image { mime_type, data }
+        | Block::Audio { mime_type, data }
+        | Block::File { mime_type, data, .. } => {
+            ResourceContents::blob(BASE64_STANDARD.encode(data), uri).with_mime_type(mime_type)
+        }
+    });
+    std::iter::once(body).chain(further).collect()
+}
+
+/// A JSON list of strings or `{role, content}` is a conversation. All else is one user message.
+pub fn prompt_messages(reply: Reply) -> Vec<PromptMessage> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Turn {
+        User(String),
+        Spoken { role: Role, content: String },
+    }
+    let turns = match &reply.body {
+        Body::Json(json) => serde_json::from_str(json.as_str()).ok(),
+        Body::Text(_) => None,
+    };
+    let turns: Vec<Turn> =
+        turns.unwrap_or_else(|| vec![Turn::User(reply.body.as_str().to_owned())]);
+    let messages = turns.into_iter().map(|turn| match turn {
+        Turn::User(text) => PromptMessage::new_text(Role::User, text),
+        Turn::Spoken { role, content } => PromptMessage::new_text(role, content),
+    });
+    let further = reply.blocks.into_iter().map(|b| PromptMessage::new(Role::User, block(b)));
+    messages.chain(further).collect()
+}
+
+pub fn form(question: Question) -> Result<ElicitRequestParams, ErrorData> {
+    let requested_schema = serde_json::from_value(question.schema).map_err(|error| {
+        log::error(format_args!("a route's form is not a flat object schema: {error}"));
+        ErrorData::internal_error("The tool's form is not valid.", None)
+    })?;
+    Ok(ElicitRequestParams::FormElicitationParams {
+        meta: None,
+        message: question.message,
+        requested_schema,
+    })
+}
+
+pub fn input_required(question: Question, state: String) -> Result<InputRequiredResult, ErrorData> {
+    let request = InputRequest::Elicitation(ElicitRequest::new(form(question)?));
+    Ok(InputRequiredResult::new(Some([(FORM.to_owned(), request)].into()), Some(state)))
+}
+
+pub fn refusal(refusal: Refusal) -> ErrorData {
+    match refusal {
+        Refusal::NotFound(message) | Refusal::Invalid(message) => {
+            ErrorData::invalid_params(message, None)
+        }
+        Refusal::Failed(message) => ErrorData::internal_error(message, None),
+    }
+}
+
+/// The response to a message that is past the limit.
+pub fn too_large(id: Option<RequestId>, limit: usize) -> String {
+    let message =
+        format!("The request is larger than {limit} bytes (cameleer.limits.request-size).");
+    serde_json::json!(JsonRpcError::new(id, ErrorData::invalid_request(message, None))).to_string()
+}

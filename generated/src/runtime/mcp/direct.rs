@@ -1,0 +1,158 @@
+//! The direct path: a plain `tools/call` is parsed once, and its result written straight to JSON.
+//!
+//! It refuses nothing. Whatever is malformed or merely unusual is left for rmcp to judge.
+
+use std::marker::PhantomData;
+
+use rmcp::model::{
+    ErrorData, JsonObject, JsonRpcError, ProtocolVersion, RequestId, RequestMetaObject,
+};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::json;
+
+use super::content;
+use super::service::{Service, ToolCall};
+use super::session::{self, Session};
+use crate::runtime::data::write_json_string;
+use crate::runtime::engine::Outcome;
+use crate::runtime::handler::{Body, Reply};
+
+pub struct Call {
+    pub id: RequestId,
+    pub is_modern: bool,
+    has_forms: bool,
+    params: Params,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Message<'a> {
+    jsonrpc: &'a str,
+    id: RequestId,
+    method: &'a str,
+    params: Object<Params>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Params {
+    name: String,
+    #[serde(default)]
+    arguments: JsonObject,
+    #[serde(default, rename = "_meta")]
+    meta: RequestMetaObject,
+}
+
+impl Call {
+    /// `session` is the one that the message came in, if any.
+    pub fn parse(message: &[u8], session: Option<&Session>) -> Option<Self> {
+        let Object(Message { jsonrpc: "2.0", id, method: "tools/call", params: Object(params) }) =
+            serde_json::from_str(str::from_utf8(message).ok()?).ok()?
+        else {
+            return None;
+        };
+        let version = params.meta.get("io.modelcontextprotocol/protocolVersion");
+        let has_forms = match version {
+            Some(version) if version == ProtocolVersion::V_2026_07_28.as_str() => {
+                session::has_forms(&params.meta.client_capabilities()?)
+            }
+            None if !params.meta.contains_key("io.modelcontextprotocol/clientCapabilities") => {
+                session?.legacy_has_forms()?
+            }
+            _ => return None,
+        };
+        Some(Self { id, is_modern: version.is_some(), has_forms, params })
+    }
+
+    pub fn tool(&self) -> &str {
+        &self.params.name
+    }
+
+    /// The response. `None` where a legacy client must be shown a form, which takes rmcp: pass it
+    /// the message, and it finds in the session how far the call got.
+    pub async fn answer(self, service: &Service, session: Option<&Session>) -> Option<String> {
+        let Self { id, is_modern, has_forms, params: Params { name, arguments, meta } } = self;
+        let call = ToolCall { name: &name, arguments, meta: &meta, has_forms, resumed: None };
+        let error = match service.call(call).await {
+            Outcome::Reply(reply) => {
+                return Some(response(&id, reply, is_modern.then_some(&service.stamp_json)));
+            }
+            Outcome::Ask { question, state } if is_modern => {
+                match content::input_required(question, state) {
+                    Ok(result) => {
+                        return Some(
+                            json!({ "jsonrpc": "2.0", "id": id, "result": result }).to_string(),
+                        );
+                    }
+                    Err(error) => error,
+                }
+            }
+            ask @ Outcome::Ask { .. } => {
+                session?.hand_over(id, ask);
+                return None;
+            }
+            Outcome::Invalid(message) => ErrorData::invalid_params(message, None),
+        };
+        Some(json!(JsonRpcError::new(Some(id), error)).to_string())
+    }
+}
+
+/// What `content::tool_result` and rmcp make of a reply. Only the modern era has a `stamp`.
+fn response(id: &RequestId, reply: Reply, stamp: Option<&str>) -> String {
+    let body = reply.body.as_str();
+    let mut out = String::with_capacity(body.len() * 5 / 2 + 320);
+    out.push_str(r#"{"jsonrpc":"2.0","id":"#);
+    match id {
+        RequestId::Number(number) => out.push_str(itoa::Buffer::new().format(*number)),
+        RequestId::String(text) => write_json_string(text, &mut out),
+    }
+    out.push_str(r#","result":{"isError":"#);
+    out.push_str(if reply.is_error { "true" } else { "false" });
+    out.push_str(r#","content":[{"type":"text","text":"#);
+    write_json_string(body, &mut out);
+    out.push('}');
+    for block in reply.blocks {
+        out.push(',');
+        out.push_str(&json!(content::block(block)).to_string());
+    }
+    out.push(']');
+    if matches!(reply.body, Body::Json(_))
+        && (stamp.is_some() || body.trim_start().starts_with('{'))
+    {
+        out.push_str(r#","structuredContent":"#);
+        // Between JSON's tokens a line break means nothing, but on stdio it ends the message.
+        match memchr::memchr2(b'\n', b'\r', body.as_bytes()) {
+            Some(_) => out.extend(body.split(['\n', '\r'])),
+            None => out.push_str(body),
+        }
+    }
+    if let Some(stamp) = stamp {
+        out.push_str(r#","resultType":"complete","_meta":"#);
+        out.push_str(stamp);
+    }
+    out.push_str("}}");
+    out
+}
+
+/// A struct read from a JSON object. On its own, serde would also read it from an array.
+struct Object<T>(T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Fields<T>(PhantomData<T>);
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Fields<T> {
+            type Value = T;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_map(Fields(PhantomData)).map(Self)
+    }
+}

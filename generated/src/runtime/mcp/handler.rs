@@ -1,0 +1,241 @@
+//! The engine as an rmcp server, for both eras of the protocol.
+
+use std::sync::{Arc, OnceLock};
+
+use rmcp::handler::server::common::reject_cursor;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CancelledNotificationParam, ErrorData,
+    GetPromptRequestParams, GetPromptResponse, GetPromptResult, InitializeRequestParams,
+    InitializeResult, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
+    ListToolsResult, MetaObject, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ServerConfig, Tool,
+};
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{RoleServer, ServerHandler};
+use serde_json::json;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::service::{Service, ToolCall};
+use super::session::{self, Session};
+use super::{catalog, content};
+use crate::runtime::definition::Guards;
+use crate::runtime::engine::{Outcome, Refusal, Resumed};
+use crate::runtime::handler::Question;
+
+type Context = RequestContext<RoleServer>;
+type Page = Option<PaginatedRequestParams>;
+type Result<T> = std::result::Result<T, ErrorData>;
+
+/// rmcp keeps one for as long as a session, a stdio connection or a stateless request lasts.
+pub struct Handler {
+    service: Arc<Service>,
+    pub session: Arc<Session>,
+    seat: OnceLock<OwnedSemaphorePermit>,
+}
+
+/// Travels with an HTTP request that may open a session, and brings that session back.
+#[derive(Clone)]
+pub struct Admission {
+    pub seats: Arc<Semaphore>,
+    pub opened: Arc<OnceLock<Arc<Session>>>,
+}
+
+impl Handler {
+    pub fn new(service: &Arc<Service>) -> Self {
+        Self { service: Arc::clone(service), session: Arc::default(), seat: OnceLock::new() }
+    }
+
+    fn stamp(&self, context: &Context) -> Option<MetaObject> {
+        is_modern(context).then(|| self.service.stamp.clone())
+    }
+
+    /// In the legacy era the call stays open while the person is asked, and then runs again.
+    async fn converse(
+        &self,
+        params: CallToolRequestParams,
+        context: &Context,
+    ) -> Result<CallToolResponse> {
+        let has_forms = context.client_capabilities().as_ref().is_some_and(session::has_forms);
+        let call = |resumed| {
+            let arguments = params.arguments.clone().unwrap_or_default();
+            self.service.call(ToolCall {
+                name: &params.name,
+                arguments,
+                meta: &context.meta,
+                has_forms,
+                resumed,
+            })
+        };
+        let answer = params.input_responses.as_ref().and_then(|all| all.get(content::FORM));
+        let resumed =
+            params.request_state.clone().map(|state| Resumed { state, answer: answer.cloned() });
+        let mut outcome = match self.session.take_over(&context.id) {
+            Some(outcome) => outcome,
+            None => call(resumed).await,
+        };
+        loop {
+            outcome = match outcome {
+                Outcome::Reply(reply) => {
+                    return Ok(content::tool_result(reply).with_meta(self.stamp(context)).into());
+                }
+                Outcome::Invalid(message) => return Err(ErrorData::invalid_params(message, None)),
+                Outcome::Ask { question, state } if is_modern(context) => {
+                    return content::input_required(question, state)
+                        .map(CallToolResponse::InputRequired);
+                }
+                Outcome::Ask { question, state } => {
+                    let answer = Some(self.ask(&params.name, question, context).await?);
+                    call(Some(Resumed { state, answer })).await
+                }
+            };
+        }
+    }
+
+    /// A form that fails, or is left open, counts as cancelled.
+    async fn ask(
+        &self,
+        tool: &str,
+        question: Question,
+        context: &Context,
+    ) -> Result<serde_json::Value> {
+        let known = self.service.engine.server().tools.iter().find(|known| known.name == tool);
+        let patience =
+            known.map_or(Guards::DEFAULT.approval_timeout, |t| t.guards.approval_timeout);
+        let asking =
+            context.peer.create_elicitation_with_timeout(content::form(question)?, Some(patience));
+        Ok(match self.service.stopping.run_until_cancelled(asking).await {
+            Some(Ok(answer)) => json!(answer),
+            Some(Err(_)) | None => json!({ "action": "cancel" }),
+        })
+    }
+}
+
+fn is_modern(context: &Context) -> bool {
+    context.protocol_version().is_some_and(|version| !version.has_initialize())
+}
+
+/// Drops the work when the client cancels. The engine sees a write through all the same.
+async fn unless_cancelled<T>(context: &Context, work: impl Future<Output = T>) -> Result<T> {
+    let output = context.ct.run_until_cancelled(work).await;
+    output.ok_or_else(|| ErrorData::internal_error("The request was cancelled.", None))
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        self.service.info.clone()
+    }
+
+    async fn initialize(
+        &self,
+        params: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult> {
+        let request = context.extensions.get::<http::request::Parts>();
+        if let Some(admission) = request.and_then(|parts| parts.extensions.get::<Admission>()) {
+            let seat = Arc::clone(&admission.seats).try_acquire_owned().map_err(|_| {
+                let limit = self.service.engine.settings().limits.sessions;
+                let message = format!(
+                    "The server has its limit of {limit} sessions (cameleer.limits.sessions)."
+                );
+                ErrorData::internal_error(message, None)
+            })?;
+            _ = self.seat.set(seat);
+            _ = self.session.legacy_peer.set(context.peer.clone());
+            _ = admission.opened.set(Arc::clone(&self.session));
+        }
+        context.peer.set_peer_info(params.clone());
+        self.negotiate_initialize(&params)
+    }
+
+    async fn on_cancelled(
+        &self,
+        params: CancelledNotificationParam,
+        _: NotificationContext<RoleServer>,
+    ) {
+        if let Some(id) = params.request_id {
+            self.session.cancel(&id);
+        }
+    }
+
+    async fn list_tools(&self, page: Page, context: Context) -> Result<ListToolsResult> {
+        reject_cursor(page.as_ref())?;
+        let list = ListToolsResult::with_all_items(self.service.tools().to_vec());
+        Ok(ListToolsResult { meta: self.stamp(&context), ..list })
+    }
+
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        self.service.tools().iter().find(|tool| tool.name == name).cloned()
+    }
+
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse> {
+        unless_cancelled(&context, self.converse(params, &context)).await?
+    }
+
+    async fn list_resources(&self, page: Page, context: Context) -> Result<ListResourcesResult> {
+        reject_cursor(page.as_ref())?;
+        let resources = self.service.engine.resources().map(catalog::describe_resource);
+        let list = ListResourcesResult::with_all_items(resources.collect());
+        Ok(ListResourcesResult { meta: self.stamp(&context), ..list })
+    }
+
+    async fn list_resource_templates(
+        &self,
+        page: Page,
+        context: Context,
+    ) -> Result<ListResourceTemplatesResult> {
+        reject_cursor(page.as_ref())?;
+        let templates = self.service.engine.resource_templates().map(catalog::describe_template);
+        let list = ListResourceTemplatesResult::with_all_items(templates.collect());
+        Ok(ListResourceTemplatesResult { meta: self.stamp(&context), ..list })
+    }
+
+    async fn read_resource(
+        &self,
+        params: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse> {
+        let reading =
+            self.service.engine.read_resource(Arc::clone(&self.service.caller), &params.uri);
+        let (resource, reply) =
+            unless_cancelled(&context, reading).await?.map_err(|refusal| match refusal {
+                Refusal::NotFound(message) => {
+                    ErrorData::resource_not_found(message, Some(json!({ "uri": params.uri })))
+                }
+                other => content::refusal(other),
+            })?;
+        let mut result = ReadResourceResult::new(content::resource_contents(
+            &params.uri,
+            resource.mime_type,
+            &reply,
+        ));
+        result.meta = self.stamp(&context);
+        Ok(result.into())
+    }
+
+    async fn list_prompts(&self, page: Page, context: Context) -> Result<ListPromptsResult> {
+        reject_cursor(page.as_ref())?;
+        let prompts = self.service.engine.prompts().map(catalog::describe_prompt);
+        let list = ListPromptsResult::with_all_items(prompts.collect());
+        Ok(ListPromptsResult { meta: self.stamp(&context), ..list })
+    }
+
+    async fn get_prompt(
+        &self,
+        params: GetPromptRequestParams,
+        context: Context,
+    ) -> Result<GetPromptResponse> {
+        let (caller, arguments) =
+            (Arc::clone(&self.service.caller), params.arguments.unwrap_or_default());
+        let getting = self.service.engine.get_prompt(caller, &params.name, arguments);
+        let (prompt, reply) =
+            unless_cancelled(&context, getting).await?.map_err(content::refusal)?;
+        let mut result = GetPromptResult::new(content::prompt_messages(reply));
+        result.description = prompt.description.map(str::to_owned);
+        result.meta = self.stamp(&context);
+        Ok(result.into())
+    }
+}

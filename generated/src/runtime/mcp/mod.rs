@@ -1,0 +1,16 @@
+//! The Model Context Protocol, over stdio and Streamable HTTP.
+//!
+//! rmcp speaks the protocol, through `handler`. A plain `tools/call` would spend longer in rmcp's
+//! service loop than in its query, so `direct` answers those, exactly as rmcp would.
+
+mod catalog;
+mod content;
+mod direct;
+mod handler;
+pub mod http;
+mod service;
+mod session;
+pub mod stdio;
+
+pub use catalog::describe_tool;
+pub use service::Service;

@@ -1,0 +1,86 @@
+//! What rmcp and the direct path must both know of one client's session or stdio connection.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rmcp::model::{ClientCapabilities, RequestId};
+use rmcp::{Peer, RoleServer};
+use tokio::sync::oneshot;
+
+use crate::runtime::engine::Outcome;
+
+#[derive(Default)]
+pub struct Session {
+    /// Set once the client has gone through `initialize`.
+    pub legacy_peer: OnceLock<Peer<RoleServer>>,
+    calls: Mutex<Calls>,
+}
+
+#[derive(Default)]
+struct Calls {
+    /// On the direct path, where rmcp cannot cancel them.
+    running: HashMap<RequestId, oneshot::Sender<()>>,
+    /// Begun on the direct path, and now in need of rmcp to show a form.
+    handed_over: HashMap<RequestId, Outcome>,
+}
+
+/// A call that the client can cancel.
+pub struct Running {
+    id: RequestId,
+    cancelled: oneshot::Receiver<()>,
+}
+
+impl Session {
+    /// `None` unless this is a session of the legacy era.
+    pub fn legacy_has_forms(&self) -> Option<bool> {
+        let info = self.legacy_peer.get()?.peer_info()?;
+        info.protocol_version.has_initialize().then(|| has_forms(&info.capabilities))
+    }
+
+    pub fn begin(&self, id: &RequestId) -> Running {
+        let (cancel, cancelled) = oneshot::channel();
+        self.calls().running.insert(id.clone(), cancel);
+        Running { id: id.clone(), cancelled }
+    }
+
+    /// `None` if the client cancelled the call, and so wants no reply.
+    pub async fn finish<T>(&self, running: Running, work: impl Future<Output = T>) -> Option<T> {
+        struct Forget<'a>(&'a Session, RequestId);
+        impl Drop for Forget<'_> {
+            fn drop(&mut self) {
+                self.0.calls().running.remove(&self.1);
+            }
+        }
+        let Running { id, mut cancelled } = running;
+        let _forget = Forget(self, id);
+        let output = tokio::select! {
+            biased;
+            Ok(()) = &mut cancelled => return None,
+            output = work => output,
+        };
+        // A query blocks its thread, so the notice may have come unseen.
+        cancelled.try_recv().is_err().then_some(output)
+    }
+
+    pub fn cancel(&self, id: &RequestId) {
+        if let Some(cancel) = self.calls().running.remove(id) {
+            _ = cancel.send(());
+        }
+    }
+
+    pub fn hand_over(&self, id: RequestId, outcome: Outcome) {
+        self.calls().handed_over.insert(id, outcome);
+    }
+
+    pub fn take_over(&self, id: &RequestId) -> Option<Outcome> {
+        self.calls().handed_over.remove(id)
+    }
+
+    fn calls(&self) -> MutexGuard<'_, Calls> {
+        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub fn has_forms(capabilities: &ClientCapabilities) -> bool {
+    capabilities.elicitation.as_ref().is_some_and(|elicitation| elicitation.supports_form())
+}

@@ -1,0 +1,68 @@
+//! Redacts JSON one string or number at a time, and leaves every other byte as it is.
+
+use std::borrow::Cow;
+
+use super::{Redactor, patterns};
+use crate::runtime::data::write_json_string;
+
+pub fn redact<'a>(redactor: &Redactor, json: &'a str, depth: usize) -> Cow<'a, str> {
+    let bytes = json.as_bytes();
+    let mut masked = String::new();
+    let mut copied = 0;
+    let mut at = 0;
+    let mut after_secret_name = false;
+    while at < bytes.len() {
+        let start = at;
+        at = match bytes[start] {
+            b'"' => string_end(bytes, start),
+            b'-' | b'0'..=b'9' => number_end(bytes, start),
+            other => {
+                after_secret_name &= other == b':' || other.is_ascii_whitespace();
+                at += 1;
+                continue;
+            }
+        };
+        let value = decode(&json[start..at]);
+        let replacement = if after_secret_name && !value.is_empty() {
+            Cow::Owned("[REDACTED:secret]".to_owned())
+        } else {
+            redactor.nested(&value, depth)
+        };
+        if let Cow::Owned(replacement) = replacement {
+            masked.push_str(&json[copied..start]);
+            write_json_string(&replacement, &mut masked);
+            copied = at;
+        }
+        after_secret_name = redactor.finds_secrets()
+            && json[at..].trim_start().starts_with(':')
+            && patterns::names_a_secret(&value);
+    }
+    if copied == 0 { json.into() } else { (masked + &json[copied..]).into() }
+}
+
+/// A string's text, or a number as it is written.
+fn decode(token: &str) -> Cow<'_, str> {
+    let Some(inner) = token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+        return token.into();
+    };
+    if !inner.contains('\\') {
+        return inner.into();
+    }
+    serde_json::from_str::<String>(token).map_or(inner.into(), Cow::Owned)
+}
+
+fn string_end(bytes: &[u8], start: usize) -> usize {
+    let mut at = start + 1;
+    while let Some(offset) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if bytes[at + offset] == b'"' {
+            return at + offset + 1;
+        }
+        at += offset + 2;
+    }
+    bytes.len()
+}
+
+fn number_end(bytes: &[u8], start: usize) -> usize {
+    let continues = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
+    start + bytes[start..].iter().take_while(continues).count()
+}

@@ -1,0 +1,109 @@
+//! Finding and masking sensitive text.
+
+mod card;
+mod finder;
+mod json;
+mod kind;
+mod patterns;
+
+use std::borrow::Cow;
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+use finder::Finder;
+pub use kind::{Kind, NAMED};
+
+/// JSON in a string in JSON is read as JSON down to this depth, and below it as text.
+const MAX_NESTING: usize = 4;
+
+/// The server's own secrets, which every redactor finds whatever they look like.
+static KNOWN_SECRETS: RwLock<Vec<String>> = RwLock::new(Vec::new());
+
+/// What logs, the audit log and approval requests always mask.
+pub static ALWAYS: LazyLock<Redactor> =
+    LazyLock::new(|| Redactor::new([Kind::CreditCard, Kind::Secret]));
+
+/// Keeps `secret` out of logs, the audit log and results.
+pub fn add_secret(secret: &str) {
+    let mut known = KNOWN_SECRETS.write().unwrap_or_else(PoisonError::into_inner);
+    if !secret.is_empty() && !known.iter().any(|other| other == secret) {
+        known.push(secret.to_owned());
+    }
+}
+
+/// For a token that has expired, so that the list does not grow for ever.
+pub fn remove_secret(secret: &str) {
+    KNOWN_SECRETS.write().unwrap_or_else(PoisonError::into_inner).retain(|known| known != secret);
+}
+
+/// Replaces what it finds with `[REDACTED:kind]`.
+pub struct Redactor {
+    finders: Vec<(&'static str, Finder)>,
+}
+
+impl Redactor {
+    pub fn new(kinds: impl IntoIterator<Item = Kind>) -> Self {
+        let mut distinct = Vec::new();
+        for kind in kinds {
+            if !distinct.contains(&kind) {
+                distinct.push(kind);
+            }
+        }
+        let asked = distinct.into_iter().map(|kind| (name(kind), Finder::new(kind)));
+        Self { finders: asked.chain([("secret", Finder::KnownSecret)]).collect() }
+    }
+
+    /// Text that is a JSON object or list stays valid JSON.
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if self.is_clean(text) { text.into() } else { self.nested(text, 0) }
+    }
+
+    /// For valid JSON, which stays valid: a number that is masked becomes a string.
+    pub fn json<'a>(&self, json: &'a str) -> Cow<'a, str> {
+        if self.is_clean(json) { json.into() } else { json::redact(self, json, 0) }
+    }
+
+    /// The usual case, without reading the text as JSON.
+    fn is_clean(&self, text: &str) -> bool {
+        self.finders.iter().all(|(_, finder)| finder.rules_out(text))
+    }
+
+    fn nested<'a>(&self, text: &'a str, depth: usize) -> Cow<'a, str> {
+        let is_json = depth < MAX_NESTING
+            && text.trim_start().starts_with(['{', '['])
+            && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
+        if is_json { json::redact(self, text, depth + 1) } else { self.prose(text) }
+    }
+
+    /// Finds that overlap are masked as one, so that no part of either is left.
+    fn prose<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut finds = Vec::new();
+        for (name, finder) in &self.finders {
+            finds.extend(finder.find(text).into_iter().map(|range| (range, *name)));
+        }
+        if finds.is_empty() {
+            return text.into();
+        }
+        finds.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
+        let mut masked = String::with_capacity(text.len());
+        let mut done = 0;
+        for (range, name) in finds {
+            if range.start >= done {
+                masked.extend([&text[done..range.start], "[REDACTED:", name, "]"]);
+            }
+            done = done.max(range.end);
+        }
+        masked.push_str(&text[done..]);
+        masked.into()
+    }
+
+    fn finds_secrets(&self) -> bool {
+        self.finders.iter().any(|(_, finder)| matches!(finder, Finder::Secret))
+    }
+}
+
+fn name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Regex { name, .. } => name,
+        _ => NAMED.iter().find(|(_, named)| *named == kind).map_or("", |(name, _)| name),
+    }
+}

@@ -1,0 +1,254 @@
+//! Every key that has a meaning, and what can be told from a key's name.
+
+use super::{tags, units};
+
+#[derive(Debug, PartialEq)]
+pub struct Key {
+    /// A word in capitals stands for any name.
+    pub pattern: &'static str,
+    pub phase: Phase,
+    pub kind: Kind,
+    pub default: Option<&'static str>,
+    pub meaning: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    /// It shapes the code. Another value at start is an error.
+    Generation,
+    Start,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Text,
+    /// Never baked in, and masked in logs.
+    Secret,
+    Boolean,
+    /// A whole number from the first to the second.
+    Count(u64, u64),
+    Size,
+    Duration,
+    OneOf(&'static [&'static str]),
+}
+
+const POSITIVE: Kind = Kind::Count(1, u32::MAX as u64);
+
+/// Where two patterns match one key, the earlier counts.
+#[rustfmt::skip]
+pub static KEYS: &[Key] = &[
+    start("camel.server.host", Kind::Text, "The loopback address to listen on").or("127.0.0.1"),
+    start("camel.server.port", Kind::Count(0, 65_535), "The port to listen on; 0 takes a free one").or("8080"),
+    start("camel.server.mcp-path", Kind::Text, "The path of the MCP endpoint").or("/mcp"),
+    start("camel.server.mcp-transport", Kind::OneOf(&["stdio", "http"]), "What to serve when no command is given").or("stdio"),
+    start("camel.server.mcp-enabled", Kind::Boolean, "With `false` the server refuses to serve").or("true"),
+    start("camel.server.mcp-tags", Kind::Text, "Patterns for the tags to expose; at start they can only narrow"),
+    start("camel.server.mcp-instructions", Kind::Text, "Advice that clients pass to the model"),
+    start("camel.server.mcp-server-name", Kind::Text, "The name that clients see; by default the binary's"),
+    start("camel.server.mcp-server-title", Kind::Text, "The title that clients see"),
+    start("camel.server.mcp-server-description", Kind::Text, "The description that clients see"),
+    start("camel.server.mcp-server-website-url", Kind::Text, "The address of a page about the server"),
+    start("camel.server.mcp-server-icons", Kind::Text, "A JSON array of MCP icons"),
+    start("camel.server.mcp-session-idle-ttl", Kind::Duration, "An HTTP session ends after this long without a message").or("5m"),
+    start("camel.server.mcp-session-keep-alive-interval", Kind::Duration, "The time between keep-alive comments on an open event stream").or("30s"),
+    start("camel.server.mcp-tool-timeout", Kind::Duration, "For resources, prompts, and tools with no `timeout` of their own").or("20s"),
+    start("camel.server.mcp-allowed-origins", Kind::Text, "The `Origin` values to accept, in place of the loopback ones"),
+    start("camel.server.mcp-allowed-hosts", Kind::Text, "The `Host` values to accept, beside the loopback ones"),
+    start("camel.server.mcp-auth", Kind::OneOf(&["none"]), "How callers are authenticated").or("none"),
+    generation("camel.server.mcp-resource-tool", Kind::Text, "The name of a tool that lists and reads the resources"),
+    start("cameleer.datasource.NAME.url", Kind::Text, "`sqlite:PATH`; by default a file in the state directory"),
+    start("cameleer.datasource.NAME.pool-size", POSITIVE, "Connections to keep open"),
+    generation("cameleer.datasource.NAME.engine", Kind::Text, "The engine, where the URL comes from the environment"),
+    generation("cameleer.datasource.NAME.migrations", Kind::Text, "A `.sql` file or a folder of them, each applied once, in order"),
+    generation("cameleer.datasource.NAME.schema", Kind::Text, "DDL of a database that the server does not own: checked against, never applied"),
+    generation("cameleer.tool.NAME.OPTION", Kind::Text, "Overrides an option of one tool"),
+    generation("cameleer.approval-endpoint", Kind::Text, "The route told of calls that are parked because the client has no forms"),
+    generation("cameleer.redact", Kind::Text, "Kinds redacted in every tool, resource and prompt"),
+    generation("cameleer.discovery", Kind::OneOf(&["auto", "on", "off"]), "List search, describe and call tools in place of every tool; `auto` does above 100").or("auto"),
+    start("cameleer.api.STEM.auth.SCHEME.client-id", Kind::Text, "For OAuth client credentials"),
+    start("cameleer.api.STEM.auth.SCHEME.client-secret", Kind::Secret, "For OAuth client credentials"),
+    start("cameleer.api.STEM.auth.SCHEME.token-url", Kind::Text, "In place of the description's token endpoint"),
+    start("cameleer.api.STEM.auth.SCHEME.scopes", Kind::Text, "The OAuth scopes to ask for"),
+    start("cameleer.api.STEM.auth.SCHEME", Kind::Secret, "The token or key; `user:password` for basic"),
+    start("cameleer.api.STEM.header.NAME", Kind::Text, "A header sent with every request"),
+    start("cameleer.api.STEM.pin.PARAMETER", Kind::Text, "A fixed value for a parameter, which the model then does not see; which are pinned is settled at generation"),
+    start("cameleer.api.STEM.server.VARIABLE", Kind::Text, "A variable in the description's server URL"),
+    start("cameleer.api.STEM.base-url", Kind::Text, "In place of the description's server"),
+    generation("cameleer.api.STEM.prefix", Kind::Text, "Put before the names of its tools"),
+    generation("cameleer.api.STEM.include", Kind::Text, "The operations that become tools"),
+    generation("cameleer.api.STEM.exclude", Kind::Text, "The operations to leave out"),
+    generation("cameleer.api.STEM.read-only", Kind::Boolean, "Leave out every write"),
+    generation("cameleer.api.STEM.approval", Kind::Text, "Which operations need approval"),
+    generation("cameleer.api.STEM.idempotency-header", Kind::Text, "The header in which the API takes an idempotency key"),
+    start("cameleer.audit.key", Kind::Secret, "Keys the audit log's hash chain"),
+    start("cameleer.audit.file-size", Kind::Size, "The size at which the audit log begins a new file").or("64MiB"),
+    start("cameleer.log.level", Kind::OneOf(&["error", "warn", "info", "debug"]), "The least that is logged").or("info"),
+    generation("cameleer.limits.spec-size", Kind::Size, "One spec file").or("64MiB"),
+    generation("cameleer.limits.spec-depth", POSITIVE, "Levels of nesting in a spec").or("256"),
+    start("cameleer.limits.request-size", Kind::Size, "One message from a client").or("4MiB"),
+    start("cameleer.limits.result-size", Kind::Size, "One result").or("100KB"),
+    start("cameleer.limits.query-size", Kind::Size, "The rows of one query").or("32MiB"),
+    start("cameleer.limits.upstream-size", Kind::Size, "One reply from an API").or("32MiB"),
+    start("cameleer.limits.rate", Kind::Count(0, u32::MAX as u64), "Calls a minute per caller; 0 is no limit").or("6000"),
+    start("cameleer.limits.waiting-approvals", POSITIVE, "Calls that wait for a decision").or("10000"),
+    start("cameleer.limits.sessions", POSITIVE, "HTTP sessions of clients older than 2026-07-28").or("1000"),
+];
+
+/// Keys that would promise a protection which this version cannot give.
+const UNSUPPORTED: &[(&str, &[&str])] = &[
+    (
+        "authentication",
+        &[
+            "camel.server.mcp-api-keys",
+            "camel.server.mcp-jwt-*",
+            "camel.server.mcp-oauth-*",
+            "camel.server.mcp-resource-uri",
+            "camel.server.mcp-resource-url",
+            "camel.server.mcp-authorization-servers",
+            "camel.server.mcp-required-scopes",
+            "camel.server.mcp-*-claim",
+            "camel.server.authentication-*",
+            "camel.server.basic-*",
+            "camel.server.jwt-*",
+        ],
+    ),
+    (
+        "a timeout apart from `camel.server.mcp-tool-timeout`",
+        &["camel.server.mcp-resource-timeout", "camel.server.mcp-prompt-timeout"],
+    ),
+    ("state shared between replicas", &["cameleer.state.url"]),
+    ("the approvals page", &["cameleer.approvers"]),
+];
+
+const fn start(pattern: &'static str, kind: Kind, meaning: &'static str) -> Key {
+    Key { pattern, phase: Phase::Start, kind, default: None, meaning }
+}
+
+const fn generation(pattern: &'static str, kind: Kind, meaning: &'static str) -> Key {
+    Key { phase: Phase::Generation, ..start(pattern, kind, meaning) }
+}
+
+impl Key {
+    const fn or(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    /// Whether a value, its placeholders replaced, is of this key's kind.
+    pub fn check(&self, value: &str) -> Result<(), String> {
+        let positive = |is_zero| if is_zero { Err("expected more than 0") } else { Ok(()) };
+        match self.kind {
+            Kind::Text | Kind::Secret => {}
+            Kind::Boolean => _ = units::boolean(value)?,
+            Kind::Size => positive(units::size(value)? == 0)?,
+            Kind::Duration => positive(units::duration(value)?.is_zero())?,
+            Kind::Count(least, most) => {
+                if !units::count(value).is_ok_and(|count| (least..=most).contains(&count)) {
+                    return Err(format!("expected a whole number from {least} to {most}"));
+                }
+            }
+            Kind::OneOf(words) => {
+                if !words.iter().any(|word| word.eq_ignore_ascii_case(units::unquoted(value))) {
+                    return Err(format!("this version supports only `{}`", words.join("`, `")));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn glob(&self) -> String {
+        let parts = self.pattern.split('.').map(|part| if is_name(part) { "*" } else { part });
+        parts.collect::<Vec<_>>().join(".")
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Fault {
+    Unknown { suggestion: Option<String> },
+    Unsupported { feature: &'static str },
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Unknown { suggestion: None } => write!(f, "no such setting"),
+            Self::Unknown { suggestion: Some(key) } => {
+                write!(f, "no such setting; did you mean `{key}`?")
+            }
+            Self::Unsupported { feature } => write!(f, "this version does not support {feature}"),
+        }
+    }
+}
+
+/// The spelling under which a key is kept: `camel.server.mcpTags` is `camel.server.mcp-tags`.
+pub fn canonical(key: &str) -> String {
+    if !key.starts_with("camel.") {
+        return key.to_owned();
+    }
+    let mut kebab = String::new();
+    for c in key.chars() {
+        if c.is_ascii_uppercase() && kebab.ends_with(|last: char| last.is_ascii_alphanumeric()) {
+            kebab.push('-');
+        }
+        kebab.push(c.to_ascii_lowercase());
+    }
+    match kebab.strip_prefix("camel.server.mcp-") {
+        Some(short @ ("title" | "description" | "website-url" | "icons")) => {
+            format!("camel.server.mcp-server-{short}")
+        }
+        _ => kebab,
+    }
+}
+
+/// What a canonical key means. `None` is a key of the user's own, for placeholders.
+pub fn find(key: &str) -> Result<Option<&'static Key>, Fault> {
+    let found = find_spelled(key, str::to_owned)?;
+    let lower = key.to_ascii_lowercase();
+    if found.is_none() && (lower.starts_with("cameleer.") || lower.starts_with("camel.server.mcp"))
+    {
+        return Err(Fault::Unknown { suggestion: suggest(key, '.', str::to_owned) });
+    }
+    Ok(found)
+}
+
+/// The same for an environment variable. Other programs set these too, so only a near miss of one
+/// of ours is unknown.
+pub fn find_variable(name: &str) -> Result<Option<&'static Key>, Fault> {
+    if !name.starts_with("CAMELEER_") && !name.starts_with("CAMEL_SERVER_") {
+        return Ok(None);
+    }
+    match (find_spelled(name, variable)?, suggest(name, '_', variable)) {
+        (None, suggestion @ Some(_)) => Err(Fault::Unknown { suggestion }),
+        (found, _) => Ok(found),
+    }
+}
+
+/// The environment variable for a key: `a.b-c` is `A_B_C`.
+pub fn variable(key: &str) -> String {
+    key.replace(|c: char| !c.is_alphanumeric() && c != '*', "_").to_uppercase()
+}
+
+fn find_spelled(name: &str, spell: fn(&str) -> String) -> Result<Option<&'static Key>, Fault> {
+    let matches = |glob: &str| tags::glob(&spell(glob), name);
+    match UNSUPPORTED.iter().find(|(_, globs)| globs.iter().any(|glob| matches(glob))) {
+        Some((feature, _)) => Err(Fault::Unsupported { feature }),
+        None => Ok(KEYS.iter().find(|key| matches(&key.glob()))),
+    }
+}
+
+fn suggest(name: &str, separator: char, spell: fn(&str) -> String) -> Option<String> {
+    let given: Vec<&str> = name.split(separator).collect();
+    let candidates = KEYS.iter().map(|key| {
+        let parts = key.pattern.split('.').enumerate();
+        let filled =
+            parts.map(|(at, part)| *given.get(at).filter(|_| is_name(part)).unwrap_or(&part));
+        spell(&filled.collect::<Vec<_>>().join("."))
+    });
+    let distance =
+        |candidate: &str| strsim::osa_distance(&candidate.to_lowercase(), &name.to_lowercase());
+    let (distance, nearest) = candidates.map(|key| (distance(&key), key)).min()?;
+    (distance <= 3).then_some(nearest)
+}
+
+fn is_name(part: &str) -> bool {
+    part.starts_with(|c: char| c.is_ascii_uppercase())
+}

@@ -1,0 +1,57 @@
+//! Telling which values are passwords, keys or tokens.
+
+use super::keys::{self, Kind};
+use super::placeholder::{self, Piece};
+
+/// Whether the key, variable, header or parameter of this name holds a password, key or token.
+pub fn is_secret(name: &str) -> bool {
+    const ENDINGS: &str = "password passwd passphrase secret token credential credentials \
+        authorization cookie apikey apikeys accesskey privatekey secretkey signingkey \
+        subscriptionkey licensekey encryptionkey authkey appkey";
+    let known = keys::find(name).ok().flatten().or_else(|| keys::find_variable(name).ok()?);
+    if let Some(key) = known.filter(|key| !key.pattern.ends_with(char::is_uppercase)) {
+        return key.kind == Kind::Secret;
+    }
+    let name = name.to_ascii_lowercase();
+    let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
+    let joined = words.concat();
+    known.is_some_and(|key| key.kind == Kind::Secret)
+        || matches!(words.last(), Some(&("pwd" | "pass" | "sig")))
+        || ENDINGS.split_whitespace().any(|ending| joined.ends_with(ending))
+}
+
+/// Whether baking this value, as it is written, would put a secret in the code.
+pub fn is_written_in(key: &str, value: &str) -> bool {
+    (is_secret(key) && has_literal(value)) || in_url(value).into_iter().any(has_literal)
+}
+
+/// Anything but placeholders, a user's name and an authentication scheme.
+fn has_literal(value: &str) -> bool {
+    let Ok(pieces) = placeholder::split(value) else { return true };
+    pieces.iter().any(|piece| match piece {
+        Piece::Placeholder(placeholder) => placeholder.default.is_some_and(has_literal),
+        Piece::Text(text) if pieces.len() > 1 => !text.ends_with([' ', ':', '=']),
+        Piece::Text(_) => true,
+    })
+}
+
+/// The password in a URL, and the values of its parameters that are named like secrets.
+pub fn in_url(value: &str) -> Vec<&str> {
+    let Some((_, rest)) = value.split_once("://") else { return Vec::new() };
+    let rest = rest.split(char::is_whitespace).next().unwrap_or_default();
+    let (address, query) = rest.split_once(['?', ';']).unwrap_or((rest, ""));
+    let authority = address.split('/').next().unwrap_or_default();
+    let password = authority.rsplit_once('@').and_then(|(user, _)| after_user(user));
+    let parameters = query.split(['&', ';']).filter_map(|pair| pair.split_once('='));
+    let named = parameters.filter(|(name, _)| *name == "key" || is_secret(name));
+    password.into_iter().chain(named.map(|(_, value)| value)).filter(|s| !s.is_empty()).collect()
+}
+
+/// The user may be a placeholder, which has a colon of its own.
+fn after_user(credentials: &str) -> Option<&str> {
+    let rest = match credentials.strip_prefix("{{") {
+        Some(placeholder) => placeholder.split_once("}}")?.1,
+        None => credentials,
+    };
+    Some(rest.split_once(':')?.1)
+}

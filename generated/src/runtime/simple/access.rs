@@ -1,0 +1,71 @@
+//! Parts of lists and maps.
+
+use super::{any, mismatch};
+use crate::runtime::data::{Data, Value};
+use crate::runtime::handler::{Error, Result};
+
+/// A negative index counts from the end.
+pub fn item<T>(list: &[T], index: i64) -> Result<&T> {
+    let position = usize::try_from(if index < 0 { count(list) + index } else { index }).ok();
+    position
+        .and_then(|position| list.get(position))
+        .ok_or_else(|| Error::failed(format!("a list of {} has no element {index}", list.len())))
+}
+
+pub fn count<T>(list: &[T]) -> i64 {
+    list.len() as i64
+}
+
+pub fn size(value: any!()) -> i64 {
+    match &*value.as_value() {
+        Value::Null => 0,
+        Value::List(items) => count(items),
+        Value::Map(entries) => count(entries),
+        _ => 1,
+    }
+}
+
+/// `value[key]`. A key that a map lacks gives null.
+pub fn get(value: any!(), key: any!()) -> Result<Value> {
+    let key = key.to_text();
+    match &*value.as_value() {
+        Value::Null => Ok(Value::Null),
+        Value::Map(entries) => Ok(entry(entries, &key).cloned().unwrap_or_default()),
+        Value::List(items) => {
+            let index = match key.strip_prefix("last") {
+                Some("") => Some(-1),
+                Some(back) => back
+                    .parse::<i32>()
+                    .ok()
+                    .filter(|back| *back <= 0)
+                    .map(|back| i64::from(back) - 1),
+                None => key.parse::<u32>().ok().map(i64::from),
+            };
+            item(items, index.ok_or_else(|| Error::failed("a list's index must be a number"))?)
+                .cloned()
+        }
+        other => Err(mismatch("a map or a list", other)),
+    }
+}
+
+/// `value.name`. A key that a map lacks is an error.
+pub fn property(value: any!(), name: &str) -> Result<Value> {
+    let value = value.as_value();
+    let found = if let Value::Map(entries) = &*value { entry(entries, name) } else { None };
+    match (found, &*value) {
+        (Some(found), _) => Ok(found.clone()),
+        (None, Value::Null) => Ok(Value::Null),
+        (None, Value::Map(_) | Value::List(_)) if name == "size" => Ok(size(&*value).to_value()),
+        (None, other) => Err(mismatch(&format!("a map with the key `{name}`"), other)),
+    }
+}
+
+pub fn required(value: any!()) -> Result<Value> {
+    Some(value.to_value())
+        .filter(|value| !value.is_null())
+        .ok_or_else(|| mismatch("a value", &Value::Null))
+}
+
+fn entry<'a>(entries: &'a [(String, Value)], key: &str) -> Option<&'a Value> {
+    entries.iter().find(|(known, _)| known == key).map(|(_, value)| value)
+}

@@ -1,0 +1,112 @@
+//! Functions on text. Null stays null, and positions count characters.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::{any, text_of, to_int};
+use crate::runtime::handler::{Error, Result};
+
+const NOT_UNRESERVED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const MAX_PAD: u64 = 1 << 20;
+
+pub fn uppercase(value: any!()) -> Option<String> {
+    Some(text_of(value)?.to_uppercase())
+}
+
+pub fn lowercase(value: any!()) -> Option<String> {
+    Some(text_of(value)?.to_lowercase())
+}
+
+pub fn trim(value: any!()) -> Option<String> {
+    Some(text_of(value)?.trim().to_owned())
+}
+
+/// The first letter of each word.
+pub fn capitalize(value: any!()) -> Option<String> {
+    let capitalize = |word: &str| {
+        word.chars()
+            .take(1)
+            .flat_map(char::to_uppercase)
+            .chain(word.chars().skip(1))
+            .collect::<String>()
+    };
+    Some(text_of(value)?.split_inclusive(char::is_whitespace).map(capitalize).collect())
+}
+
+pub fn normalize_whitespace(value: any!()) -> Option<String> {
+    Some(text_of(value)?.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+pub fn length(value: any!()) -> i64 {
+    value.to_text().chars().count() as i64
+}
+
+pub fn replace(value: any!(), from: any!(), to: any!()) -> Option<String> {
+    let (text, from) = (text_of(value)?, from.to_text());
+    Some(if from.is_empty() { text } else { text.replace(&from, &to.to_text()) })
+}
+
+pub fn substring_before(value: any!(), mark: any!()) -> Option<String> {
+    Some(text_of(value)?.split_once(&mark.to_text())?.0.to_owned())
+}
+
+pub fn substring_after(value: any!(), mark: any!()) -> Option<String> {
+    Some(text_of(value)?.split_once(&mark.to_text())?.1.to_owned())
+}
+
+pub fn substring_between(value: any!(), start: any!(), end: any!()) -> Option<String> {
+    substring_before(&substring_after(value, start), end)
+}
+
+/// Simple's `substring`: cuts characters off each end.
+pub fn cut(value: any!(), head: any!(), tail: any!()) -> Result<Option<String>> {
+    let (head, tail) =
+        (to_int(head)?.unwrap_or(0).saturating_abs(), to_int(tail)?.unwrap_or(0).saturating_abs());
+    let end = length(value).saturating_sub(tail).max(0);
+    slice(value, &head.min(end), &end)
+}
+
+/// Java's `substring`: from one position up to another, or to the end.
+pub fn slice(value: any!(), start: any!(), end: any!()) -> Result<Option<String>> {
+    let Some(text) = text_of(value) else { return Ok(None) };
+    let length = length(&text);
+    let (start, end) = (to_int(start)?.unwrap_or(0), to_int(end)?.unwrap_or(length));
+    if start < 0 || start > end || end > length {
+        return Err(Error::failed(format!(
+            "text of length {length} has no part from {start} to {end}"
+        )));
+    }
+    Ok(Some(text.chars().take(end as usize).skip(start as usize).collect()))
+}
+
+/// A negative width pads on the left.
+pub fn pad(value: any!(), width: any!(), fill: any!()) -> Result<Option<String>> {
+    let width = to_int(width)?.unwrap_or(0);
+    if width.unsigned_abs() > MAX_PAD {
+        return Err(Error::failed(format!("cannot pad to more than {MAX_PAD} characters")));
+    }
+    let padding: String = fill
+        .to_text()
+        .chars()
+        .cycle()
+        .take((width.abs() - length(value)).max(0) as usize)
+        .collect();
+    Ok(text_of(value).map(|text| if width < 0 { padding + &text } else { text + &padding }))
+}
+
+pub fn split(value: any!(), separator: any!()) -> Vec<String> {
+    let text = text_of(value).filter(|text| !text.is_empty());
+    text.map(|text| text.split(&separator.to_text()).map(str::to_owned).collect())
+        .unwrap_or_default()
+}
+
+pub fn join(list: any!(), separator: any!(), prefix: any!()) -> Option<String> {
+    let items = super::convert::items(list)
+        .into_iter()
+        .map(|item| prefix.to_text() + &text_of(&item).unwrap_or_default());
+    Some(items.collect::<Vec<_>>().join(&separator.to_text()))
+}
+
+pub fn escape_url(value: any!()) -> Option<String> {
+    Some(utf8_percent_encode(&text_of(value)?, NOT_UNRESERVED).to_string())
+}

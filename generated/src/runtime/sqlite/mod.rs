@@ -1,0 +1,100 @@
+//! SQLite data sources.
+
+mod connection;
+mod fault;
+mod location;
+mod migrate;
+mod pool;
+mod rows;
+mod session;
+mod source;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use migrate::Migration;
+
+use self::fault::Fault;
+use self::rows::Cursor;
+use self::session::Session;
+use self::source::Source;
+use crate::runtime::data::{Data, FromValue, Row};
+use crate::runtime::handler::{Backend, Call, Result, System};
+use crate::runtime::settings::Settings;
+
+pub struct Database {
+    pub name: &'static str,
+    pub migrations: &'static [Migration],
+    /// Every statement that handlers run, for the `check` command.
+    pub statements: &'static [&'static str],
+}
+
+/// Each method runs one statement, with `?1`-style markers, in the call's transaction.
+impl Database {
+    pub fn all<R: Row>(
+        &'static self,
+        call: &mut Call,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+    ) -> Result<Vec<R>> {
+        self.run(call, sql, parameters, |cursor| cursor.all())
+    }
+
+    /// Several rows are an error.
+    pub fn one<R: Row>(
+        &'static self,
+        call: &mut Call,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+    ) -> Result<Option<R>> {
+        self.run(call, sql, parameters, |cursor| cursor.one())
+    }
+
+    /// The one column of at most one row. No row and NULL are both `None`.
+    pub fn value<T: FromValue>(
+        &'static self,
+        call: &mut Call,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+    ) -> Result<Option<T>> {
+        self.run(call, sql, parameters, |cursor| cursor.value())
+    }
+
+    /// Gives the number of rows that it changed.
+    pub fn execute(
+        &'static self,
+        call: &mut Call,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+    ) -> Result<i64> {
+        self.run(call, sql, parameters, |cursor| cursor.changes())
+    }
+
+    fn run<T>(
+        &'static self,
+        call: &mut Call,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+        fetch: fn(Cursor<'_>) -> Result<T, Fault>,
+    ) -> Result<T> {
+        let begin = |call: &Call| {
+            Session::begin(call.backend(self)?, call.may_write(self), call.deadline())
+        };
+        call.transaction(self, begin)?.run(sql, parameters, fetch)
+    }
+}
+
+impl System for Database {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn open(
+        &'static self,
+        settings: &Settings,
+        state_dir: &Path,
+    ) -> Result<Arc<dyn Backend>, String> {
+        let source = Source::open(self.name, self.migrations, self.statements, settings, state_dir);
+        Ok(Arc::new(source.map_err(|cause| format!("data source {}: {cause}", self.name))?))
+    }
+}

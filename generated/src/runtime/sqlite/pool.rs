@@ -1,0 +1,60 @@
+//! A fixed number of places for connections, handed out in the order in which they were asked for.
+
+use std::collections::VecDeque;
+use std::sync::mpsc::{SendError, SyncSender, sync_channel};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+/// A place is `None` until its holder opens a connection for it.
+pub struct Pool<T>(Mutex<State<T>>);
+
+struct State<T> {
+    /// Used last in, first out, so that few are ever opened. Empty while anyone waits.
+    free: Vec<Option<T>>,
+    waiting: VecDeque<SyncSender<Option<T>>>,
+}
+
+impl<T> Pool<T> {
+    pub fn new(size: usize) -> Self {
+        let free = std::iter::repeat_with(|| None).take(size).collect();
+        Self(Mutex::new(State { free, waiting: VecDeque::new() }))
+    }
+
+    /// An open connection, if one is free.
+    pub fn take_ready(&self) -> Option<T> {
+        self.state().free.pop_if(|place| place.is_some()).flatten()
+    }
+
+    /// Blocks until a place is free, or gives nothing at the deadline.
+    pub fn take(&self, deadline: Instant) -> Option<Option<T>> {
+        let mut state = self.state();
+        if let Some(place) = state.free.pop() {
+            return Some(place);
+        }
+        let (sender, receiver) = sync_channel(1);
+        state.waiting.push_back(sender);
+        drop(state);
+        if let Ok(place) = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()))
+        {
+            return Some(place);
+        }
+        // Gives up under the lock, or a place could be sent to nobody.
+        let _state = self.state();
+        let place = receiver.try_recv().ok();
+        drop(receiver);
+        place
+    }
+
+    pub fn give_back(&self, mut place: Option<T>) {
+        let mut state = self.state();
+        while let Some(waiter) = state.waiting.pop_front() {
+            let Err(SendError(unwanted)) = waiter.send(place) else { return };
+            place = unwanted;
+        }
+        state.free.push(place);
+    }
+
+    fn state(&self) -> MutexGuard<'_, State<T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

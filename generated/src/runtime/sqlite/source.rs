@@ -1,0 +1,150 @@
+//! An opened data source.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rusqlite::Connection;
+
+use super::connection::{self, Access, Patience};
+use super::fault::{self, Fault};
+use super::location;
+use super::migrate::{Migration, migrate};
+use super::pool::Pool;
+use crate::runtime::handler::{Backend, BoxFuture};
+use crate::runtime::settings::{Settings, units};
+
+const DEFAULT_POOL_SIZE: u64 = 32;
+const MAX_POOL_SIZE: u64 = 1024;
+
+/// How long a start waits for another process, which may be migrating.
+const START_WAIT: Duration = Duration::from_secs(60);
+
+pub struct Source {
+    pub name: &'static str,
+    pub query_size: usize,
+    path: PathBuf,
+    address: String,
+    statements: &'static [&'static str],
+    readers: Pool<Box<Pooled>>,
+    /// SQLite lets one write at a time, so this is the queue for that.
+    writer: Pool<Box<Pooled>>,
+}
+
+pub struct Pooled {
+    pub connection: Connection,
+    /// The statements that were slow when it last ran them.
+    pub slow: Vec<&'static str>,
+}
+
+impl Source {
+    pub fn open(
+        name: &'static str,
+        migrations: &[Migration],
+        statements: &'static [&'static str],
+        settings: &Settings,
+        state_dir: &Path,
+    ) -> Result<Self, String> {
+        let pool_size = pool_size(name, settings)?;
+        let key = format!("cameleer.datasource.{name}.url");
+        let url = settings.text(&key)?;
+        let path = match &url {
+            Some(url) => location::from_url(url).map_err(|rule| format!("{key} {rule}"))?,
+            None if migrations.is_empty() => {
+                return Err(format!("it has no migrations to create it from, so set {key}"));
+            }
+            None => location::in_state_dir(state_dir, name),
+        };
+        let path = std::path::absolute(path).map_err(|error| format!("{key}: {error}"))?;
+        let path = patiently(|| prepare_file(&path, migrations, url.is_none()))
+            .map_err(|cause| format!("{}: {cause}", path.display()))?;
+        Ok(Self {
+            name,
+            query_size: settings.limits.query_size,
+            // Records of writes must still match when the state directory has been moved.
+            address: url.map_or(format!("state:{name}"), |_| format!("sqlite:{}", path.display())),
+            path,
+            statements,
+            readers: Pool::new(pool_size),
+            writer: Pool::new(1),
+        })
+    }
+
+    pub fn pool(&self, writes: bool) -> &Pool<Box<Pooled>> {
+        if writes { &self.writer } else { &self.readers }
+    }
+
+    /// Blocks until a connection is free, and opens it if need be.
+    pub fn acquire(&self, writes: bool, deadline: Instant) -> Result<Box<Pooled>, Fault> {
+        let pool = self.pool(writes);
+        if let Some(pooled) = pool.take(deadline).ok_or(Fault::Crowded)? {
+            return Ok(pooled);
+        }
+        let access = if writes { Access::Write } else { Access::Read };
+        let connection = Patience { run_until: None, wait_until: Some(deadline) }
+            .apply(|| connection::open(&self.path, access))
+            .inspect_err(|_| pool.give_back(None))?;
+        Ok(Box::new(Pooled { connection, slow: Vec::new() }))
+    }
+
+    fn prepare_statements(&self) -> Result<String, String> {
+        let path = self.path.display();
+        let connection = connection::open(&self.path, Access::Read)
+            .map_err(|error| format!("{path}: {error}"))?;
+        let fault = |sql: &&str| {
+            let error = connection.prepare(sql).err()?;
+            Some(format!("{path}: {}", fault::within(sql, fault::cause(error))))
+        };
+        let faults: Vec<String> = self.statements.iter().filter_map(fault).collect();
+        if !faults.is_empty() {
+            return Err(faults.join("\n"));
+        }
+        Ok(format!("{path}: all {} statements prepare", self.statements.len()))
+    }
+}
+
+impl Backend for Source {
+    fn address(&self) -> &str {
+        &self.address
+    }
+
+    fn check(&self) -> BoxFuture<'_, Result<String, String>> {
+        Box::pin(async { patiently(|| self.prepare_statements()) })
+    }
+}
+
+fn pool_size(name: &str, settings: &Settings) -> Result<usize, String> {
+    let key = format!("cameleer.datasource.{name}.pool-size");
+    match settings.text(&key)?.map_or(Ok(DEFAULT_POOL_SIZE), |text| units::count(&text)) {
+        Ok(size @ 1..=MAX_POOL_SIZE) => Ok(size as usize),
+        _ => Err(format!("{key} must be from 1 to {MAX_POOL_SIZE}")),
+    }
+}
+
+fn patiently<T>(work: impl FnOnce() -> T) -> T {
+    Patience { run_until: None, wait_until: Some(Instant::now() + START_WAIT) }.apply(work)
+}
+
+/// Creates and migrates the file as far as need be, and gives its one true path.
+fn prepare_file(
+    path: &Path,
+    migrations: &[Migration],
+    in_state_dir: bool,
+) -> Result<PathBuf, Box<dyn std::error::Error>> {
+    let folder = path.parent().unwrap_or(path);
+    if in_state_dir {
+        std::fs::create_dir_all(folder)?;
+    } else if migrations.is_empty() && !path.try_exists()? {
+        return Err("there is no such file, and there are no migrations to create it from".into());
+    } else if !folder.try_exists()? {
+        return Err("its folder does not exist".into());
+    }
+    let connection = connection::open(path, Access::Create)?;
+    // This first read also recovers from a crash, which a read-only connection could not.
+    let pages: i64 = connection.pragma_query_value(None, "page_count", |row| row.get(0))?;
+    // A database that someone else made keeps its journal mode.
+    if pages == 0 && !migrations.is_empty() {
+        connection::use_write_ahead_log(&connection)?;
+    }
+    migrate(connection, migrations)?;
+    Ok(path.canonicalize()?)
+}

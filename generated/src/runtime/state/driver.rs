@@ -1,0 +1,87 @@
+//! What the store needs of a database. No rule about approvals or duplicates lives behind it.
+
+use std::{fmt, io};
+
+use super::{Form, Record};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug)]
+pub enum Error {
+    Locked,
+    Full,
+    Other(String),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Locked => "the state store is locked by another process",
+            Self::Full => "the disk that holds the state directory is full",
+            Self::Other(cause) => cause,
+        })
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        match error.kind() {
+            StorageFull | QuotaExceeded | FileTooLarge => Self::Full,
+            _ => Self::Other(error.to_string()),
+        }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Other(format!("the state store holds something unreadable: {error}"))
+    }
+}
+
+/// One connection. Its calls block.
+pub trait Driver: Tables + Send {
+    /// Until the commit, no other connection changes anything.
+    fn begin(&self) -> Result<()>;
+
+    fn has_changes(&self) -> bool;
+
+    /// Durable when it returns.
+    fn commit(&self) -> Result<()>;
+
+    fn roll_back(&self);
+
+    /// Leaves no copy of what was erased in the database's files, if that can be done now.
+    fn scrub(&self) -> Result<bool>;
+}
+
+pub trait Tables {
+    fn by_id(&self, id: &str) -> Result<Option<Record>>;
+
+    fn by_key(&self, key: &str) -> Result<Option<Record>>;
+
+    /// Replaces the record with this id.
+    fn put(&self, record: &Record) -> Result<()>;
+
+    fn remove(&self, id: &str) -> Result<()>;
+
+    fn waiting(&self) -> Result<Vec<Record>>;
+
+    fn count_waiting(&self) -> Result<u64>;
+
+    /// Records that have not ended and need attention by `now`.
+    fn due(&self, now: i64) -> Result<Vec<Record>>;
+
+    fn form(&self, token: &str) -> Result<Option<Form>>;
+
+    fn put_form(&self, token: &str, form: &Form) -> Result<()>;
+
+    fn remove_form(&self, token: &str) -> Result<()>;
+
+    /// Removes some of the ended records and forms that have expired. Says whether more are left.
+    fn prune(&self, now: i64) -> Result<bool>;
+
+    fn fact(&self, name: &str) -> Result<Option<String>>;
+
+    fn set_fact(&self, name: &str, value: &str) -> Result<()>;
+}

@@ -1,0 +1,115 @@
+//! The one durable record of a write, and the state of an open form.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::SavedReply;
+use crate::runtime::handler::{Caller, Question};
+
+/// Milliseconds since 1970, as all stored times are.
+pub fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+pub fn later(by: Duration) -> i64 {
+    now().saturating_add(by.as_millis().try_into().unwrap_or(i64::MAX))
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    /// The approval's handle if the call was parked, else the id of the call that made it.
+    pub id: String,
+    /// Calls with this key get this record's answer. Where none should, it is the id.
+    pub key: String,
+    /// The key without `repeatOf`.
+    pub origin: String,
+    pub tool: String,
+    pub caller: Caller,
+    pub arguments_digest: String,
+    pub state: State,
+    pub approver: Option<String>,
+    pub parked: Option<Parked>,
+    /// When a call stops waiting or, once it has ended, is forgotten.
+    pub expires: i64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum State {
+    Waiting,
+    /// To be run by the first process that can, at this time or later.
+    Approved {
+        from: i64,
+    },
+    Running {
+        process: String,
+        call: String,
+    },
+    Done(SavedReply),
+    Rejected {
+        reason: String,
+    },
+    Expired,
+    /// It may have happened. The text is the failure, if a process lived to see one.
+    Unknown(Option<String>),
+}
+
+/// What a call that waits for an operator needs, in order to run later.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Parked {
+    /// Null once the call has ended.
+    pub arguments: serde_json::Value,
+    pub fingerprint: String,
+    /// A digest of the addresses that the call would have reached.
+    pub addresses: String,
+    pub requested: i64,
+    /// When to tell the approval endpoint, until that has worked.
+    pub tell_at: Option<i64>,
+    /// Whether the caller has heard how the call ended.
+    pub delivered: bool,
+}
+
+impl Record {
+    pub fn has_ended(&self) -> bool {
+        !matches!(self.state, State::Waiting | State::Approved { .. } | State::Running { .. })
+    }
+
+    pub fn end(&mut self, state: State, kept_for: Duration) {
+        self.state = state;
+        self.expires = later(kept_for);
+        if let Some(parked) = &mut self.parked {
+            parked.arguments = serde_json::Value::Null;
+            parked.tell_at = None;
+        }
+    }
+
+    /// From now on only its id finds it, and the same call counts as a new one.
+    pub fn release_key(&mut self) {
+        self.key.clone_from(&self.id);
+    }
+
+    /// For a driver's index: `waiting`, `active` or `ended`, and when it next needs attention.
+    pub fn schedule(&self) -> (&'static str, i64) {
+        let tell_at = self.parked.as_ref().and_then(|parked| parked.tell_at);
+        match self.state {
+            State::Waiting => ("waiting", self.expires.min(tell_at.unwrap_or(i64::MAX))),
+            State::Approved { from } => ("active", self.expires.min(from)),
+            State::Running { .. } => ("active", 0),
+            _ => ("ended", self.expires),
+        }
+    }
+}
+
+/// A form that a client is showing. The client holds only the token that it is stored under.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Form {
+    /// A digest of the caller, the tool and the arguments.
+    pub call: String,
+    pub expires: i64,
+    pub approved: bool,
+    /// The route's earlier questions, each with the action and the content of its answer.
+    pub answers: Vec<(Question, String, serde_json::Value)>,
+    /// `None` while the form asks for approval.
+    pub question: Option<Question>,
+}

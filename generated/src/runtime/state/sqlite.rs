@@ -1,0 +1,196 @@
+//! The embedded driver: `state.db` in the state directory.
+
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params};
+use serde::de::DeserializeOwned;
+
+use super::driver::{Driver, Error, Result, Tables};
+use super::{Form, Record};
+
+const FORMAT: i64 = 1;
+
+const SCHEMA: &str = "
+    create table if not exists records (
+        id text primary key, key text not null unique, stage text not null, due integer not null,
+        body text not null
+    );
+    create index if not exists records_due on records (stage, due);
+    create table if not exists forms (token text primary key, due integer not null, body text not null);
+    create index if not exists forms_due on forms (due);
+    create table if not exists facts (name text primary key, value text not null);
+";
+
+const LOCK_WAIT: Duration = Duration::from_secs(5);
+const PRUNED_AT_ONCE: usize = 1000;
+
+pub struct Sqlite {
+    connection: Connection,
+    changes_at_begin: Cell<u64>,
+}
+
+impl Sqlite {
+    pub fn path(state_dir: &Path) -> PathBuf {
+        state_dir.join("state.db")
+    }
+
+    pub fn open(state_dir: &Path) -> Result<Self> {
+        let connection = Connection::open(Self::path(state_dir))?;
+        connection.execute_batch("pragma synchronous = full; pragma secure_delete = on")?;
+        let format: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        if format > FORMAT {
+            return Err(Error::Other(format!(
+                "the state store has format {format}, and this server knows only {FORMAT}: use a \
+                 newer one"
+            )));
+        }
+        let sqlite = Self { connection, changes_at_begin: Cell::new(0) };
+        if format == 0 {
+            sqlite.patiently("pragma journal_mode = wal")?;
+            sqlite.begin()?;
+            sqlite.connection.execute_batch(SCHEMA)?;
+            sqlite.connection.pragma_update(None, "user_version", FORMAT)?;
+            sqlite.commit()?;
+        }
+        Ok(sqlite)
+    }
+
+    /// SQLite's own wait backs off so far that a busy server would starve the command line.
+    fn patiently(&self, sql: &str) -> Result<()> {
+        let deadline = Instant::now() + LOCK_WAIT;
+        loop {
+            match self.at_once(|| self.connection.execute_batch(sql)) {
+                Err(Error::Locked) if Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_micros(500));
+                }
+                done => return done,
+            }
+        }
+    }
+
+    fn at_once<T>(&self, work: impl FnOnce() -> rusqlite::Result<T>) -> Result<T> {
+        self.connection.busy_timeout(Duration::ZERO)?;
+        let done = work();
+        self.connection.busy_timeout(LOCK_WAIT)?;
+        Ok(done?)
+    }
+
+    fn execute(&self, sql: &str, values: impl Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(sql)?.execute(values)?)
+    }
+
+    fn bodies<T: DeserializeOwned>(&self, sql: &str, values: impl Params) -> Result<Vec<T>> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        let bodies = statement.query_map(values, |row| row.get::<_, String>(0))?;
+        bodies.map(|body| Ok(serde_json::from_str(&body?)?)).collect()
+    }
+}
+
+impl Driver for Sqlite {
+    fn begin(&self) -> Result<()> {
+        self.changes_at_begin.set(self.connection.total_changes());
+        self.patiently("begin immediate")
+    }
+
+    fn has_changes(&self) -> bool {
+        self.connection.total_changes() != self.changes_at_begin.get()
+    }
+
+    fn commit(&self) -> Result<()> {
+        self.execute("commit", []).map(drop)
+    }
+
+    fn roll_back(&self) {
+        // After some failures SQLite has rolled back by itself, and this is refused.
+        let _ = self.execute("rollback", []);
+    }
+
+    fn scrub(&self) -> Result<bool> {
+        let checkpoint = "pragma wal_checkpoint(truncate)";
+        let was_busy: bool =
+            self.at_once(|| self.connection.query_row(checkpoint, [], |row| row.get(0)))?;
+        Ok(!was_busy)
+    }
+}
+
+impl Tables for Sqlite {
+    fn by_id(&self, id: &str) -> Result<Option<Record>> {
+        Ok(self.bodies("select body from records where id = ?1", [id])?.pop())
+    }
+
+    fn by_key(&self, key: &str) -> Result<Option<Record>> {
+        Ok(self.bodies("select body from records where key = ?1", [key])?.pop())
+    }
+
+    fn put(&self, record: &Record) -> Result<()> {
+        let (stage, due) = record.schedule();
+        let sql = "insert into records values (?1, ?2, ?3, ?4, ?5) \
+                   on conflict (id) do update set key = ?2, stage = ?3, due = ?4, body = ?5";
+        let body = serde_json::to_string(record)?;
+        self.execute(sql, (&record.id, &record.key, stage, due, body)).map(drop)
+    }
+
+    fn remove(&self, id: &str) -> Result<()> {
+        self.execute("delete from records where id = ?1", [id]).map(drop)
+    }
+
+    fn waiting(&self) -> Result<Vec<Record>> {
+        self.bodies("select body from records where stage = 'waiting' order by rowid", [])
+    }
+
+    fn count_waiting(&self) -> Result<u64> {
+        let sql = "select count(*) from records where stage = 'waiting'";
+        let count: i64 = self.connection.prepare_cached(sql)?.query_row([], |row| row.get(0))?;
+        Ok(count.unsigned_abs())
+    }
+
+    fn due(&self, now: i64) -> Result<Vec<Record>> {
+        let sql = "select body from records where stage in ('active', 'waiting') and due <= ?1";
+        self.bodies(sql, [now])
+    }
+
+    fn form(&self, token: &str) -> Result<Option<Form>> {
+        Ok(self.bodies("select body from forms where token = ?1", [token])?.pop())
+    }
+
+    fn put_form(&self, token: &str, form: &Form) -> Result<()> {
+        let values = (token, form.expires, serde_json::to_string(form)?);
+        self.execute("insert into forms values (?1, ?2, ?3)", values).map(drop)
+    }
+
+    fn remove_form(&self, token: &str) -> Result<()> {
+        self.execute("delete from forms where token = ?1", [token]).map(drop)
+    }
+
+    fn prune(&self, now: i64) -> Result<bool> {
+        let records = "delete from records where rowid in \
+                       (select rowid from records where stage = 'ended' and due <= ?1 limit ?2)";
+        let forms =
+            "delete from forms where rowid in (select rowid from forms where due <= ?1 limit ?2)";
+        let values = (now, PRUNED_AT_ONCE as i64);
+        Ok(self.execute(records, values)?.max(self.execute(forms, values)?) == PRUNED_AT_ONCE)
+    }
+
+    fn fact(&self, name: &str) -> Result<Option<String>> {
+        let mut select =
+            self.connection.prepare_cached("select value from facts where name = ?1")?;
+        Ok(select.query_row([name], |row| row.get(0)).optional()?)
+    }
+
+    fn set_fact(&self, name: &str, value: &str) -> Result<()> {
+        let sql = "insert into facts values (?1, ?2) on conflict (name) do update set value = ?2";
+        self.execute(sql, [name, value]).map(drop)
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Locked,
+            Some(ErrorCode::DiskFull) => Self::Full,
+            _ => Self::Other(format!("the state store failed: {error}")),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The tool `get_order`: Get an order.
+//!
+//! @generated from `shop.yaml`, route `get-order`. Edit the spec, not this file.
+
+use crate::routes::describe_order;
+use crate::runtime::prelude::*;
+use crate::systems::ACME;
+
+pub static TOOL: Tool = Tool {
+    name: "get_order",
+    title: Some("Get an order"),
+    description: "What is in an order: its items, customer, address, status and total, \
+        what has been refunded, and the last day for a refund. For where the parcel is, use \
+        track_shipment.",
+    tags: &["acme"],
+    input_schema: r#"{
+        "type": "object",
+        "properties": {
+            "orderId": {"type":"integer","description":"The order's number, such as 1007"}
+        },
+        "required": ["orderId"],
+        "additionalProperties": false
+    }"#,
+    full_schema: None,
+    hints: Hints { read_only: Some(true), ..Hints::NONE },
+    effects: Effects { reaches: &[&ACME], ..Effects::NONE },
+    guards: Guards::DEFAULT,
+    fingerprint: "4063c11bb3e38cb2",
+    handler: handler!(run),
+};
+
+arguments! {
+    pub struct Args {
+        /// The order's number, such as 1007
+        order_id: i64 as "orderId",
+    }
+}
+
+pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
+    let body = describe_order::run(call, args.order_id).await?;
+    Ok(Reply::json(body))
+}

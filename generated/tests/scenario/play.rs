@@ -1,0 +1,203 @@
+//! Plays a scenario against the real binary.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::script::{Action, Scenario, Step};
+use super::stub::{Mismatch, Mock, TOKEN_PATH};
+use super::{Client, Deployment, Mode, Outcome, check, database};
+
+impl Scenario {
+    /// Plays it over both transports in both eras, each on fresh data. Panics if it fails.
+    #[track_caller]
+    pub fn run(self) {
+        for mode in Mode::ALL {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+            if let Err(report) = runtime.expect("cannot start Tokio").block_on(self.play(mode)) {
+                panic!("{report}");
+            }
+        }
+    }
+
+    async fn play(&self, mode: Mode) -> Result<(), String> {
+        let mut stage = Stage::set(self, mode).await;
+        let played = stage.play().await;
+        let log = stage.client.process().kill().await;
+        played.map_err(|(place, (expected, came))| {
+            let parts = [
+                ("request", self.request),
+                ("over", &mode.to_string()),
+                ("at", &place),
+                ("expected", &expected),
+                ("came", &came),
+                ("log", &log),
+            ];
+            parts
+                .iter()
+                .filter(|(_, text)| !text.is_empty())
+                .map(|(label, text)| paragraph(label, text))
+                .collect()
+        })
+    }
+}
+
+/// A running server, cut off from everything but its temporary folder and its mocks.
+struct Stage<'a> {
+    scenario: &'a Scenario,
+    mode: Mode,
+    deployment: Deployment,
+    mocks: Vec<Arc<Mock>>,
+    client: Client,
+    handle: String,
+}
+
+impl<'a> Stage<'a> {
+    async fn set(scenario: &'a Scenario, mode: Mode) -> Self {
+        let mut deployment = Deployment::new(scenario.server.binary);
+        for (name, value) in &scenario.environment {
+            deployment = deployment.env(name, value);
+        }
+        for (key, value) in &scenario.settings {
+            deployment = deployment.prop(key, value);
+        }
+        // These come last, so that nothing overrides them.
+        deployment = deployment.prop("camel.server.mcp-auth", "none");
+        for source in scenario.server.databases {
+            let path = database_path(&deployment, scenario, source.name);
+            database::create(&path, source.schema)
+                .expect("cannot create a database from its schema");
+            let key = format!("cameleer.datasource.{}.url", source.name);
+            deployment = deployment.prop(&key, &format!("sqlite:{}", path.display()));
+        }
+        let mut mocks = Vec::new();
+        for api in scenario.server.apis {
+            let mock =
+                Mock::start(api.name, scenario.stubs.iter().chain(&scenario.shared_stubs)).await;
+            deployment = deployment.prop(&format!("cameleer.api.{}.base-url", api.name), &mock.url);
+            for key in api.token_url_keys {
+                deployment = deployment.prop(key, &format!("{}{TOKEN_PATH}", mock.url));
+            }
+            mocks.push(mock);
+        }
+        let client = Client::start(&deployment, mode, scenario.forms).await;
+        Self { scenario, mode, deployment, mocks, client, handle: "(no handle yet)".to_owned() }
+    }
+
+    async fn play(&mut self) -> Result<(), (String, Mismatch)> {
+        for (number, step) in (1..).zip(&self.scenario.steps) {
+            let place = || format!("step {number}: {}", step.action);
+            self.take(step).await.map_err(|mismatch| (place(), mismatch))?;
+        }
+        let unmet = self.mocks.iter().find_map(|mock| mock.unmet());
+        unmet.map_or(Ok(()), |mismatch| Err(("the end".to_owned(), mismatch)))
+    }
+
+    async fn take(&mut self, step: &Step) -> Result<(), Mismatch> {
+        step.answers.iter().for_each(|answer| self.client.will_answer(answer.clone()));
+        let outcome = self.act(&step.action).await?;
+        if let Some(stray) = self.mocks.iter().find_map(|mock| mock.stray()) {
+            return Err(stray);
+        }
+        let text = outcome.text();
+        let forms = self.client.take_forms();
+        if let Some(expected) = check::unmet(step, &outcome, &forms, &self.handle) {
+            return Err((expected, text));
+        }
+        if let Some(handle) = check::find_handle(&text) {
+            handle.clone_into(&mut self.handle);
+        }
+        Ok(())
+    }
+
+    async fn act(&mut self, action: &Action) -> Result<Outcome, Mismatch> {
+        let reply = match action {
+            Action::Call { tool, arguments } => {
+                self.client.try_call(tool, check::with_handle(arguments, &self.handle)).await
+            }
+            Action::Read { uri } => self.client.read(uri).await,
+            Action::Prompt { name, arguments } => self.client.prompt(name, arguments.clone()).await,
+            Action::Tools => self.client.tool_names().await.map(|names| outcome(false, names)),
+            Action::Approve { tool, by } => return self.decide("approve", tool, by, None).await,
+            Action::Deny { tool, by, reason } => {
+                return self.decide("deny", tool, by, *reason).await;
+            }
+            Action::Waiting => {
+                let mut tools: Vec<_> =
+                    self.waiting().await?.into_iter().map(|(tool, _)| tool).collect();
+                tools.sort();
+                Ok(outcome(false, vec![Value::from(tools).to_string()]))
+            }
+            Action::Sql { database, sql } => {
+                let path = database_path(&self.deployment, self.scenario, database);
+                let rows = database::query(&path, sql)
+                    .map_err(|error| ("the statement to run".to_owned(), error.to_string()))?;
+                Ok(outcome(false, vec![rows.to_string()]))
+            }
+            Action::Restart => {
+                self.client.process().kill().await;
+                self.client = Client::start(&self.deployment, self.mode, self.scenario.forms).await;
+                Ok(outcome(false, Vec::new()))
+            }
+        };
+        match reply {
+            // Resources and prompts have no other way to refuse.
+            Err(rmcp::ServiceError::McpError(error)) => {
+                Ok(outcome(true, vec![error.message.into()]))
+            }
+            other => other.map_err(|error| ("a reply".to_owned(), error.to_string())),
+        }
+    }
+
+    async fn decide(
+        &self,
+        verb: &str,
+        tool: &str,
+        by: &str,
+        reason: Option<&str>,
+    ) -> Result<Outcome, Mismatch> {
+        let waiting = self.waiting().await?;
+        let of_tool: Vec<_> = waiting.iter().filter(|(name, _)| name == tool).collect();
+        let [(_, handle)] = of_tool[..] else {
+            return Err((format!("one call of {tool} to be waiting"), format!("{waiting:?}")));
+        };
+        let (by, reason) = (format!("--by={by}"), reason.map(|text| format!("--reason={text}")));
+        let mut command = vec!["tool", verb, handle, &by];
+        command.extend(reason.as_deref());
+        let finished = self.deployment.run(&command).await;
+        Ok(outcome(finished.code != Some(0), vec![finished.stdout, finished.stderr]))
+    }
+
+    /// The tool and the handle of each call that waits.
+    async fn waiting(&self) -> Result<Vec<(String, String)>, Mismatch> {
+        let finished = self.deployment.run(&["tool", "approvals", "--json"]).await;
+        let calls: Vec<Value> = serde_json::from_str(&finished.stdout)
+            .map_err(|_| ("a list from `tool approvals`".to_owned(), finished.stderr))?;
+        let field = |call: &Value, name| call[name].as_str().unwrap_or_default().to_owned();
+        Ok(calls.iter().map(|call| (field(call, "tool"), field(call, "handle"))).collect())
+    }
+}
+
+/// Numbered, since a source's name need not suit a file.
+fn database_path(deployment: &Deployment, scenario: &Scenario, name: &str) -> PathBuf {
+    let index = scenario.server.databases.iter().position(|source| source.name == name);
+    deployment.folder().join(format!("{}.db", index.expect("the server has no such database")))
+}
+
+fn outcome(is_error: bool, texts: Vec<String>) -> Outcome {
+    Outcome { is_error, texts, raw: Value::Null }
+}
+
+/// Labelled and indented, with nothing in it that a terminal would obey.
+fn paragraph(label: &str, text: &str) -> String {
+    let mut out = format!("\n{label:>8}: ");
+    for c in text.trim_end().chars() {
+        match c {
+            '\n' => out.push_str("\n          "),
+            _ if c.is_control() => out.extend(c.escape_default()),
+            _ => out.push(c),
+        }
+    }
+    out
+}

@@ -118,7 +118,11 @@ impl Checker<'_> {
                 value?
             }
             Node::List(_) => {
-                return Err(self.error(Code::InvalidExpression, "(", "a list can only follow `in`"));
+                return Err(self.error(
+                    Code::InvalidExpression,
+                    "(",
+                    "a list can only follow `in`",
+                ));
             }
         })
     }

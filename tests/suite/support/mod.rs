@@ -28,7 +28,8 @@ pub fn generator() -> Command {
 /// Runs it, and panics with its output unless it succeeds.
 pub fn succeed(command: &mut Command) -> Output {
     let output = command.output().unwrap();
-    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let (stdout, stderr) =
+        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert!(output.status.success(), "{command:?} failed:\n{stdout}{stderr}");
     output
 }
@@ -46,7 +47,11 @@ pub fn cargo(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO"));
     // Some build scripts watch these, and would run again on every switch between the two callers.
     let inherited = std::env::vars_os().map(|(name, _)| name);
-    for name in inherited.filter(|name| ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|start| name.to_string_lossy().starts_with(start))) {
+    for name in inherited.filter(|name| {
+        ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"]
+            .iter()
+            .any(|start| name.to_string_lossy().starts_with(start))
+    }) {
         command.env_remove(name);
     }
     command.current_dir(folder).env("CARGO_TARGET_DIR", target());
@@ -62,14 +67,31 @@ pub fn build(name: &str, arguments: &[&str]) -> PathBuf {
 
 pub fn compile(folder: &Path, name: &str) -> PathBuf {
     let output = succeed(cargo(folder).args(["build", "--locked", "--quiet"]));
-    assert!(output.stderr.is_empty(), "{name} has warnings:\n{}", String::from_utf8_lossy(&output.stderr));
-    target().join("debug").join(format!("{name}{}", std::env::consts::EXE_SUFFIX))
+    assert!(
+        output.stderr.is_empty(),
+        "{name} has warnings:\n{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    // `cargo test` in that crate would replace the binary while other tests run it.
+    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    let binary = scratch().join(&file);
+    let _ = std::fs::remove_file(&binary);
+    std::fs::hard_link(target().join("debug").join(file), &binary).unwrap();
+    binary
 }
 
 /// Holds an emitted crate to rustfmt and Clippy.
 pub fn lint(folder: &Path) {
     succeed(cargo(folder).args(["fmt", "--check"]));
-    succeed(cargo(folder).args(["clippy", "--locked", "--quiet", "--all-targets", "--", "-D", "warnings"]));
+    succeed(cargo(folder).args([
+        "clippy",
+        "--locked",
+        "--quiet",
+        "--all-targets",
+        "--",
+        "-D",
+        "warnings",
+    ]));
 }
 
 /// The shop's binary.

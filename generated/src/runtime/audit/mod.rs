@@ -8,6 +8,6 @@ mod writer;
 
 pub use chain::{Chain, Head, hex};
 pub use entry::Entry;
-pub use files::tail;
+pub use files::{folder, tail};
 pub use verify::verify;
 pub use writer::Log;

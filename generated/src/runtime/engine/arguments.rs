@@ -151,28 +151,25 @@ fn parse(text: &str) -> Option<Value> {
 }
 
 fn fault(error: &ValidationError<'_>) -> String {
-    // Keys are the client's text too.
-    printable(&describe(error))
-}
-
-fn describe(error: &ValidationError<'_>) -> String {
     let path = error.instance_path().as_str();
-    let place = if path.is_empty() { "the arguments" } else { path };
-    match error.kind() {
+    let what = match error.kind() {
         Kind::Required { property } => {
-            format!("{path}/{}: is required", property.as_str().unwrap_or_default())
+            let name = property.as_str().unwrap_or_default();
+            return format!("{}/{name}: is required", printable(path));
         }
-        Kind::Enum { options } => format!("{place}: must be one of {options}"),
-        Kind::PropertyNames { .. } => format!("{place}: has a key that is not allowed"),
-        Kind::UnevaluatedItems { .. } => format!("{place}: has items that are not allowed"),
+        Kind::Enum { options } => format!("must be one of {options}"),
+        Kind::PropertyNames { .. } => "has a key that is not allowed".to_owned(),
+        Kind::UnevaluatedItems { .. } => "has items that are not allowed".to_owned(),
         _ => match branches(error).iter().min_by_key(|errors| distance(errors, path)) {
             Some(nearest) => {
-                let faults: Vec<_> = nearest.iter().map(describe).collect();
-                format!("{place}: fits none of its alternatives (nearest: {})", faults.join("; "))
+                let faults: Vec<_> = nearest.iter().map(fault).collect();
+                format!("fits none of its alternatives (nearest: {})", faults.join("; "))
             }
-            None => format!("{place}: {}", error.masked()),
+            // It may name keys, which like those in the path are the client's text.
+            None => printable(&error.masked().to_string()),
         },
-    }
+    };
+    format!("{}: {what}", printable(if path.is_empty() { "the arguments" } else { path }))
 }
 
 /// An alternative of the right type is nearer than any of the wrong one.

@@ -28,6 +28,8 @@ impl Engine {
         if let Err(error) = self.presence.serve() {
             log::warn(format_args!("Other processes will not know that this server runs: {error}"));
         }
+        // The last server may have died before it could.
+        self.needs_scrub.store(true, Ordering::Relaxed);
         let engine = Arc::clone(self);
         self.tasks.spawn(async move {
             let jobs = Arc::new(Semaphore::new(JOBS_AT_ONCE));

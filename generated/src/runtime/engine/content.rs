@@ -94,7 +94,9 @@ impl Engine {
         caller: Arc<Caller>,
         uri: &str,
     ) -> Result<(&'static Resource, Reply), Refusal> {
-        let visit = self.admit_content(Visit::new(self, "resource", caller, uri, uri.into()))?;
+        // A URI may hold personal data, so the audit log gets only its digest.
+        let name = self.catalog.contents.find(uri).map_or("", |(found, _)| found.resource.name);
+        let visit = self.admit_content(Visit::of(self, "resource", caller, name, uri.into()))?;
         let read = self.read(&visit, uri).await;
         visit.finish_content(read)
     }

@@ -95,7 +95,8 @@ impl Engine {
         let chain = chain(&settings)?;
         let file_size = settings.size("cameleer.audit.file-size")? as u64;
         let open = || -> state::Result<Self> {
-            create_private(state_dir)?;
+            // The state directory too, if it is new.
+            create_private(&audit::folder(state_dir))?;
             let (reader, writer) = (Sqlite::open(state_dir)?, Sqlite::open(state_dir)?);
             let head = state::stored_head(&reader)?;
             let audit = Arc::new(audit::Log::open(state_dir, chain, file_size, head)?);

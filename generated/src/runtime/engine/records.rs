@@ -113,7 +113,17 @@ impl Engine {
         }
         let Settlement { record, is_kept, .. } = settlement;
         self.store.transact(|tables| {
-            if *is_kept { tables.put(record) } else { tables.remove(&record.id) }
+            match tables.by_id(&record.id)?.map(|stored| stored.state) {
+                Some(State::Running { process, .. }) if process == self.presence.name() => {
+                    if *is_kept {
+                        tables.put(record)
+                    } else {
+                        tables.remove(&record.id)
+                    }
+                }
+                // An earlier try was stored after all, and the record has moved on.
+                _ => Ok(()),
+            }
         })?;
         if record.parked.is_some() {
             self.needs_scrub.store(true, Ordering::Relaxed);

@@ -102,10 +102,11 @@ impl Visit {
         self.record(outcome, reply.body.as_str()).map_or_else(Reply::refusal, |()| reply)
     }
 
-    /// Ends a call that a guard has stopped.
+    /// Ends a call that a guard has stopped. `why` quotes nothing that is not masked.
     pub fn refuse(mut self, decision: &'static str, why: String) -> Reply {
         self.decision = decision;
-        let reply = result::present(Reply::refusal(why), &ALWAYS, &self.engine.settings.limits);
+        let limits = &self.engine.settings.limits;
+        let reply = result::present(Reply::refusal(why), &Redactor::new([]), limits);
         self.finish("not-run", reply)
     }
 

@@ -10,7 +10,12 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     let mut cards = Vec::new();
     let mut at = 0;
     while let Some(offset) = text.as_bytes()[at..].iter().position(u8::is_ascii_digit) {
-        let start = at + offset;
+        let mut start = at + offset;
+        if text[..start].ends_with('%')
+            && matches!(text.as_bytes()[start..], [b'2', b'0', b'0'..=b'9', ..])
+        {
+            start += "20".len();
+        }
         if is_date(&text.as_bytes()[start..]) {
             at = start + "2026-11-07".len();
             continue;
@@ -52,7 +57,12 @@ fn group_end(text: &str, start: usize) -> usize {
 /// The start of the group that spaces or dashes, as in ` - `, join to the one that ends here.
 fn next_group(text: &str, end: usize) -> Option<usize> {
     let joins = |c: &char| matches!(c, ' ' | '-' | '\u{a0}' | '\u{2007}'..='\u{200a}' | '\u{2010}'..='\u{2015}' | '\u{202f}');
-    let gap: usize = text[end..].chars().take(3).take_while(joins).map(char::len_utf8).sum();
+    let gap = match text.as_bytes()[end..] {
+        // A space, as a URL has it.
+        [b'%', b'2', b'0', ..] => 3,
+        [b'+', ..] => 1,
+        _ => text[end..].chars().take(3).take_while(joins).map(char::len_utf8).sum(),
+    };
     text.as_bytes().get(end + gap).is_some_and(u8::is_ascii_digit).then_some(end + gap)
 }
 

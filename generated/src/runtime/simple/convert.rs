@@ -142,6 +142,6 @@ pub fn now() -> i64 {
 pub fn date(millis: any!(), offset: &i64, zone: any!(), format: &str) -> Result<String> {
     let millis = to_int(millis)?.ok_or_else(|| mismatch("a time", &Value::Null))?;
     let zone = text_of(zone).map_or_else(|| Ok(TimeZone::system()), |name| TimeZone::get(&name))?;
-    let time = Timestamp::from_millisecond(millis.saturating_add(*offset))?.to_zoned(zone);
+    let time = Timestamp::from_millisecond(millis.saturating_add(*offset))?.to_zoned_datetime(zone);
     Ok(jiff::fmt::strtime::format(format, &time)?)
 }

@@ -37,7 +37,16 @@ impl Sqlite {
     }
 
     pub fn open(state_dir: &Path) -> Result<Self> {
-        let connection = Connection::open(Self::path(state_dir))?;
+        let path = Self::path(state_dir);
+        // SQLite gives its other files this one's permissions. If it fails here, it does below.
+        #[cfg(unix)]
+        drop(
+            std::os::unix::fs::OpenOptionsExt::mode(&mut std::fs::File::options(), 0o600)
+                .write(true)
+                .create_new(true)
+                .open(&path),
+        );
+        let connection = Connection::open(path)?;
         connection.execute_batch("pragma synchronous = full; pragma secure_delete = on")?;
         let format: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
         if format > FORMAT {

@@ -1,1 +1,32 @@
-//! End-to-end tests: server.
+//! The outside of a generated server: protocol, transports, settings and command line.
+
+mod cli;
+mod differential;
+mod http;
+mod lifecycle;
+mod protocol;
+mod settings;
+mod wire;
+
+use cameleer_runtime::scenario::{Deployment, Finished};
+
+use crate::support;
+
+fn desk() -> Deployment {
+    Deployment::new(support::build("desk-mcp", &["tests/fixtures/server/desk.yaml"]))
+}
+
+/// What a command that succeeded printed.
+#[track_caller]
+fn printed(finished: Finished) -> String {
+    assert_eq!(finished.code, Some(0), "{finished:?}");
+    finished.stdout
+}
+
+#[track_caller]
+fn assert_fails(finished: &Finished, cause: &str) {
+    assert!(
+        finished.code == Some(1) && finished.stderr.contains(cause),
+        "no `{cause}`: {finished:?}"
+    );
+}

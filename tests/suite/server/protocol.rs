@@ -1,0 +1,102 @@
+//! What an MCP client sees, in both eras and over both transports.
+
+use cameleer_runtime::scenario::{Answer, Client, Era, Forms, Mode};
+use rmcp::ServiceError;
+use serde_json::{Value, json};
+
+use super::desk;
+
+#[track_caller]
+fn code<T: std::fmt::Debug>(result: Result<T, ServiceError>) -> i32 {
+    match result {
+        Err(ServiceError::McpError(error)) => error.code.0,
+        other => panic!("not a protocol error: {other:?}"),
+    }
+}
+
+#[tokio::test]
+async fn the_server_and_its_tools_are_described() {
+    for mode in Mode::ALL {
+        let client = Client::start(&desk(), mode, Forms::Unsupported).await;
+        let info = json!(*client.service.peer_info().unwrap());
+        assert_eq!(info["protocolVersion"], mode.era.version());
+        assert_eq!(info["instructions"], "Notes are short.");
+        assert_eq!(info["serverInfo"]["name"], "desk-mcp");
+        assert_eq!(info["serverInfo"]["title"], "Front desk");
+        assert_eq!(info["capabilities"], json!({"tools": {}, "resources": {}, "prompts": {}}));
+
+        let tools = client.service.list_all_tools().await.unwrap();
+        let greet = json!(tools.iter().find(|tool| tool.name == "greet"));
+        assert_eq!(greet["description"], "Greets someone. Takes a name.");
+        assert_eq!(greet["inputSchema"]["required"], json!(["name"]));
+        assert_eq!(
+            greet["annotations"],
+            json!({"title": "Greet", "readOnlyHint": true, "openWorldHint": false})
+        );
+    }
+}
+
+#[tokio::test]
+async fn results_are_structured_where_the_era_allows() {
+    for mode in Mode::ALL {
+        let client = Client::start(&desk(), mode, Forms::Unsupported).await;
+        let text = client.call("greet", json!({"name": "Jo"})).await;
+        assert_eq!((text.text().as_str(), text.raw.get("structuredContent")), ("Hello, Jo", None));
+
+        let awkward = json!({"text": "\"a\"\n\\ é"});
+        let object = client.call("echo", awkward.clone()).await;
+        assert_eq!((&object.json(), &object.raw["structuredContent"]), (&awkward, &awkward));
+
+        let list = client.call("list_notes", json!({})).await;
+        assert_eq!(list.json()[1], json!({"id": 2, "text": "Close at five"}));
+        let structured = if mode.era == Era::Modern { list.json() } else { Value::Null };
+        assert_eq!(list.raw["structuredContent"], structured, "{mode}");
+
+        assert!(client.call("greet", json!({})).await.is_error);
+        assert_eq!(code(client.try_call("unknown", json!({})).await), -32602);
+    }
+}
+
+#[tokio::test]
+async fn resources_and_prompts_are_listed_and_read() {
+    for mode in Mode::ALL {
+        let client = Client::start(&desk(), mode, Forms::Unsupported).await;
+        let resources = json!(client.service.list_all_resources().await.unwrap());
+        let rules = json!({"uri": "desk://rules", "name": "rules", "description": "The house rules.", "mimeType": "text/markdown"});
+        assert_eq!(resources, json!([rules]));
+        let contents =
+            json!([{"uri": "desk://rules", "mimeType": "text/markdown", "text": "# Be kind"}]);
+        assert_eq!(client.read("desk://rules").await.unwrap().raw["contents"], contents);
+
+        let templates = client.service.list_all_resource_templates().await.unwrap();
+        assert_eq!(templates[0].uri_template, "desk://rooms/{room}");
+        assert_eq!(client.read("desk://rooms/4%20b").await.unwrap().text(), "Room 4 b is free.");
+        let not_found = if mode.era == Era::Modern { -32602 } else { -32002 };
+        assert_eq!(code(client.read("desk://other").await), not_found);
+
+        let prompts = json!(client.service.list_all_prompts().await.unwrap());
+        let guest = json!({"name": "guest", "description": "Who has come", "required": true});
+        assert_eq!(prompts[0]["arguments"], json!([guest]));
+        let welcome = client.prompt("welcome", json!({"guest": "\"Jo\""})).await.unwrap();
+        assert_eq!(welcome.texts, ["Welcome \"Jo\".", "Gladly."]);
+        assert_eq!(welcome.raw["messages"][1]["role"], "assistant");
+        assert_eq!(code(client.prompt("welcome", json!({})).await), -32602);
+        assert_eq!(code(client.prompt("unknown", json!({})).await), -32602);
+    }
+}
+
+#[tokio::test]
+async fn one_form_decides_a_destructive_call() {
+    for mode in Mode::ALL {
+        let client = Client::start(&desk(), mode, Forms::Supported).await;
+        for (answer, notes_left) in [(Answer::Decline, 2), (Answer::Cancel, 2), (Answer::Accept, 1)]
+        {
+            client.will_answer(answer);
+            let outcome = client.call("delete_note", json!({"id": 1})).await;
+            assert_eq!(outcome.text() == "Deleted note 1.", notes_left == 1, "{mode}: {outcome:?}");
+            assert_eq!(client.take_forms().len(), 1, "{mode}");
+            let notes = client.call("list_notes", json!({})).await.json();
+            assert_eq!(notes.as_array().unwrap().len(), notes_left, "{mode}");
+        }
+    }
+}

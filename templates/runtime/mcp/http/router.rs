@@ -82,13 +82,9 @@ impl Router {
         if let Some((_, is_ready)) = last.filter(|(time, _)| time.elapsed() < READINESS_AGE) {
             return is_ready;
         }
-        let mut is_ready = true;
-        for (what, result) in self.service.engine.check().await {
-            if let Err(fault) = result {
-                log::warn(format_args!("not ready: {what}: {fault}"));
-                is_ready = false;
-            }
-        }
+        let probed = self.service.engine.probe().await;
+        let is_ready =
+            probed.inspect_err(|fault| log::warn(format_args!("not ready: {fault}"))).is_ok();
         *last = Some((Instant::now(), is_ready));
         is_ready
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use cameleer_gen::diagnostic::printable;
-use cameleer_gen::{Context, Crate, Inputs, Plan, compile, summary};
+use cameleer_gen::{Context, Crate, Inputs, Plan, compile, prepare, summary};
 use clap::{Args, Parser, Subcommand};
 
 /// Deeply nested specs are walked by recursion. Only the pages that are touched cost memory.
@@ -47,6 +47,11 @@ enum Command {
         /// Print the diagnostics as a JSON array
         #[arg(long)]
         json: bool,
+    },
+    /// Ask PostgreSQL or MySQL about the specs' SQL, and keep the answers in STEM.queries.json
+    Prepare {
+        #[command(flatten)]
+        inputs: InputArgs,
     },
 }
 
@@ -101,6 +106,11 @@ fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<(), String> {
     let (inputs, as_json) = match cli.command {
         Some(Command::Check { inputs, json }) => (inputs, json),
+        Some(Command::Prepare { inputs }) => {
+            let (cx, outcome) = prepare(&inputs.into());
+            report(&cx, false);
+            return outcome.map(|done| say(&done));
+        }
         None => (cli.inputs, false),
     };
     let (cx, compiled) = compile(&inputs.into());

@@ -4,9 +4,7 @@ use super::code::{Binding, Code, Form, is_copy};
 use super::layout::{self, BLANK_LINE};
 use super::locals::Locals;
 use super::module::{Module, field_names};
-use crate::ir::{
-    Action, Block, Expr, ExprKind, Fetch, Function, LocalId, Query, Statement, System, Type,
-};
+use crate::ir::{Action, Block, Expr, ExprKind, Function, LocalId, Statement, Type};
 
 pub struct Printer<'p, 'm> {
     pub module: &'p mut Module<'m>,
@@ -206,7 +204,7 @@ impl<'p, 'm> Printer<'p, 'm> {
         }
     }
 
-    fn name(&mut self, result: Option<LocalId>, is_view: bool) -> String {
+    pub fn name(&mut self, result: Option<LocalId>, is_view: bool) -> String {
         result.map_or("_".to_owned(), |id| self.locals.declare(id, is_view))
     }
 
@@ -287,30 +285,6 @@ impl<'p, 'm> Printer<'p, 'm> {
             reply
         } else {
             format!("{reply}.refused_if({})", self.code(is_error).text)
-        }
-    }
-
-    fn query(&mut self, query: &Query, parameters: &[Expr], result: Option<LocalId>) -> String {
-        self.uses_call = true;
-        let parameters: Vec<_> =
-            parameters.iter().map(|value| self.code(value).dyn_data(&value.ty)).collect();
-        let (database, sql) = (
-            self.module.system(&System::Database(query.database.clone())),
-            self.module.statement(query),
-        );
-        let run = |method: &str| {
-            format!("{database}.{method}(call, {sql}, &[{}])?", parameters.join(", "))
-        };
-        let ty = self.module.owned_type(&query.ty);
-        match (query.fetch, self.name(result, false)) {
-            (Fetch::Count | Fetch::All, _) if result.is_none() => format!("{};", run("execute")),
-            (Fetch::Count, name) => format!("let {name} = {};", run("execute")),
-            (Fetch::All, name) => format!("let {name}: {ty} = {};", run("all")),
-            (Fetch::One, name) => format!("let {name}: {ty} = {};", run("one")),
-            (Fetch::Value, name) if query.ty == Type::Dynamic => {
-                format!("let {name}: {ty} = {}.unwrap_or_default();", run("value"))
-            }
-            (Fetch::Value, name) => format!("let {name}: {ty} = {};", run("value")),
         }
     }
 

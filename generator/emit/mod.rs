@@ -1,6 +1,7 @@
 //! The back end: the program as the files of a crate.
 
 mod code;
+mod database;
 mod entry;
 mod expr;
 mod function;

@@ -5,10 +5,9 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
 use super::entry::{option, redactions, slice};
-use super::names::{Case, Namespace};
 use super::symbols::Symbols;
-use super::{Files, Package, literal, request};
-use crate::ir::{Program, System};
+use super::{Files, Package, database, literal, request};
+use crate::ir::{Engine, Program, System};
 
 /// Every file under `templates/`, by its path there.
 const TEMPLATES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/templates.rs"));
@@ -21,12 +20,23 @@ pub fn add(
     symbols: &Symbols,
     package: &Package,
 ) -> Result<(), minijinja::Error> {
+    let uses = |engine| program.databases.iter().any(|database| database.engine == engine);
     let has = json!({
-        "sqlite": !program.databases.is_empty(),
+        "sqlite": uses(Engine::Sqlite),
+        "postgres": uses(Engine::Postgres),
+        "mysql": uses(Engine::MySql),
+        "remote_sql": uses(Engine::Postgres) || uses(Engine::MySql),
         "upstream": !program.apis.is_empty(),
         "scenarios": package.scenarios.is_some(),
     });
-    let systems = systems(files, program, symbols);
+    let mut systems: Vec<_> =
+        program.databases.iter().map(|each| database::definition(files, each, symbols)).collect();
+    systems.extend(
+        program
+            .apis
+            .iter()
+            .map(|api| request::api(api, &symbols.systems[&System::Api(api.name.clone())])),
+    );
     let pairs = |pairs: &[(String, String)]| {
         slice(pairs.iter().map(|(key, value)| {
             format!("({}, {})", literal::string(key), literal::wrapped(value, "            "))
@@ -108,35 +118,6 @@ pub fn add(
     }
     files.extend(package.scenarios.clone().map(|tests| ("tests/scenarios.rs".to_owned(), tests)));
     Ok(())
-}
-
-/// The static of each database and API. Migrations become files beside the source.
-fn systems(files: &mut Files, program: &Program, symbols: &Symbols) -> Vec<String> {
-    let mut items = Vec::new();
-    for database in &program.databases {
-        let name = &symbols.systems[&System::Database(database.name.clone())];
-        let mut file_names = Namespace::default();
-        let migrations = database.migrations.iter().map(|migration| {
-            let is_portable = migration.name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-            let file = if is_portable { migration.name.clone() } else { file_names.claim(&migration.name, Case::Snake) };
-            let path = format!("migrations/{}/{file}", name.to_lowercase());
-            files.insert(path.clone(), migration.sql.clone());
-            format!("Migration {{\n            name: {},\n            sql: include_str!(\"../{path}\"),\n        }}", literal::string(&migration.name))
-        });
-        items.push(format!(
-            "pub static {name}: sqlite::Database = sqlite::Database {{\n    name: {},\n    migrations: {},\n    statements: {},\n}};\n",
-            literal::string(&database.name),
-            slice(migrations.map(|migration| format!("sqlite::{migration}"))),
-            slice(symbols.statements.get(&database.name).into_iter().flatten().cloned()),
-        ));
-    }
-    items.extend(
-        program
-            .apis
-            .iter()
-            .map(|api| request::api(api, &symbols.systems[&System::Api(api.name.clone())])),
-    );
-    items
 }
 
 /// The tested versions, with the crate's own entry where Cargo would sort it.

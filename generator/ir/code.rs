@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Effects, Expr, Type};
+use super::{Effects, Expr, Query, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LocalId(pub usize);
@@ -88,27 +88,6 @@ pub enum Action {
     },
     /// Ends the whole call with an exception.
     Fail(Expr),
-}
-
-/// An SQL statement that the database has checked.
-pub struct Query {
-    /// A name for its constant, which need not be unique.
-    pub hint: String,
-    pub database: String,
-    pub sql: String,
-    pub fetch: Fetch,
-    /// The type of what it gives.
-    pub ty: Type,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Fetch {
-    All,
-    One,
-    /// The one column of at most one row.
-    Value,
-    /// How many rows it changed.
-    Count,
 }
 
 impl Action {

@@ -1,6 +1,7 @@
 //! The typed program that the front ends build and the back end prints. It knows neither Camel nor OpenAPI.
 
 mod code;
+mod database;
 mod expr;
 mod prune;
 pub mod request;
@@ -10,6 +11,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 pub use code::*;
+pub use database::*;
 pub use expr::*;
 pub use types::*;
 
@@ -163,19 +165,6 @@ pub struct SharedRoute {
     pub description: Option<String>,
     pub origin: Origin,
     pub function: Function,
-}
-
-pub struct Database {
-    pub name: String,
-    pub migrations: Vec<Migration>,
-    /// The DDL of a database that the server does not own.
-    pub schema: Vec<Migration>,
-}
-
-#[derive(Clone)]
-pub struct Migration {
-    pub name: String,
-    pub sql: String,
 }
 
 impl Tool {

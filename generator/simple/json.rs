@@ -73,6 +73,24 @@ pub fn missing(position: &JsonPosition) -> String {
     )
 }
 
+/// The text of a container that holds only constants.
+fn constant(bracket: char, steps: &[JsonStep]) -> Option<String> {
+    let mut text = String::from(bracket);
+    for step in steps {
+        let (JsonStep::Key(value) | JsonStep::Value(value)) = step else { return None };
+        text += &match (&*value.kind, &value.ty) {
+            (ExprKind::Text(json), Type::Json) => json.clone(),
+            (ExprKind::Text(string), _) => serde_json::Value::from(string.as_str()).to_string(),
+            (ExprKind::Int(int), _) => int.to_string(),
+            (ExprKind::Bool(flag), _) => flag.to_string(),
+            (_, Type::Null) => "null".to_owned(),
+            _ => return None,
+        };
+        text.push(if let JsonStep::Key(_) = step { ':' } else { ',' });
+    }
+    Some(format!("{}{}", text.strip_suffix(',').unwrap_or(&text), closer(bracket)))
+}
+
 fn closer(bracket: char) -> char {
     if bracket == '{' { '}' } else { ']' }
 }
@@ -207,8 +225,11 @@ impl Writer<'_, '_> {
             Some((bracket, Some(begin))) => {
                 let inner = self.steps.split_off(begin + 1);
                 let start = if bracket == '{' { JsonStart::Object } else { JsonStart::Array };
-                self.steps[begin] =
-                    JsonStep::Value(Expr::new(Type::Json, ExprKind::WriteJson(start, inner)));
+                self.steps[begin] = JsonStep::Value(Expr::new(
+                    Type::Json,
+                    constant(bracket, &inner)
+                        .map_or(ExprKind::WriteJson(start, inner), ExprKind::Text),
+                ));
             }
             Some((bracket, None)) if !self.open.is_empty() => {
                 self.steps.push(JsonStep::End(bracket))

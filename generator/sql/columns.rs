@@ -24,46 +24,96 @@ const AGGREGATES: &[&str] = &[
     "sum",
     "total",
 ];
-const JSON_FUNCTIONS: &[&str] = &[
-    "json",
-    "json_array",
-    "json_group_array",
-    "json_group_object",
-    "json_object",
-    "json_patch",
-    "json_quote",
-    "json_set",
+
+/// Functions whose result has one type, or is null, whatever they are given.
+const FUNCTIONS: [(&[&str], Type); 4] = [
+    (
+        &[
+            "json",
+            "json_array",
+            "json_group_array",
+            "json_group_object",
+            "json_object",
+            "json_patch",
+            "json_quote",
+            "json_set",
+        ],
+        Type::Json,
+    ),
+    (&["avg", "round", "sum", "total"], Type::Number),
+    (&["instr", "length"], Type::Int),
+    (
+        &[
+            "date",
+            "datetime",
+            "group_concat",
+            "lower",
+            "printf",
+            "strftime",
+            "string_agg",
+            "trim",
+            "upper",
+        ],
+        Type::Text,
+    ),
 ];
 
 pub fn typed(schema: &Schema, statement: &rusqlite::Statement, tokens: &[Token]) -> Vec<Column> {
-    let all = with_views(schema, tokens);
-    let has = |words: &[&str]| all.iter().any(|token| token.is_any(words));
-    // SQLite reports the types of only one arm of a compound.
-    let is_compound = has(&["union", "intersect", "except"]);
-    let may_add_nulls = has(&["left", "right", "full"])
-        || all.iter().filter(|token| token.is("select")).count() > 1
-        || has(AGGREGATES) && !has(&["group"]);
     let items = select_list(tokens).filter(|items| items.len() == statement.column_count());
+    // SQLite reports the types of only one arm of a compound.
+    let is_compound = with_views(schema, tokens)
+        .iter()
+        .any(|token| token.is_any(&["union", "intersect", "except"]));
+    // A subquery that is an item, or in a condition, cannot make another item null.
+    let deciding =
+        if items.is_some() { without_scalar_subqueries(tokens) } else { tokens.to_vec() };
+    let may_add_nulls = may_add_nulls(&with_views(schema, &deciding));
 
-    let declared: Vec<_> = statement.columns().collect();
-    let origins: Vec<_> = statement.columns_with_metadata().collect();
-    let column = |index: usize| {
-        let origin = &origins[index];
+    let columns = statement.columns().zip(statement.columns_with_metadata()).enumerate();
+    let typed = columns.map(|(index, (column, origin))| {
+        let item = items.as_ref().map(|items| items[index]);
         let table = origin.table_name().and_then(|name| schema.table(name));
         let source = table.and_then(|table| {
             table.columns.iter().find(|column| Some(column.name.as_str()) == origin.origin_name())
         });
-        let never_null =
-            !may_add_nulls && source.is_some_and(|column| column.not_null || column.is_row_id());
-        let ty = match declared[index].decl_type() {
+        let never_null = !may_add_nulls
+            && !item.is_some_and(|item| item.iter().any(|token| token.is("select")))
+            && source.is_some_and(|column| column.not_null || column.is_row_id());
+        let ty = match column.decl_type() {
             _ if is_compound => Type::Dynamic,
             Some(name) if never_null => of_declared(name),
             Some(name) => of_declared(name).optional(),
-            None => items.as_ref().map_or(Type::Dynamic, |items| of_expression(items[index])),
+            None => item.map_or(Type::Dynamic, of_expression),
         };
-        Column { name: origin.name().to_owned(), ty }
-    };
-    (0..statement.column_count()).map(column).collect()
+        Column { name: column.name().to_owned(), ty }
+    });
+    typed.collect()
+}
+
+/// Whether a column that is `not null` in its table could be null here.
+fn may_add_nulls(tokens: &[Token]) -> bool {
+    let has = |words: &[&str]| tokens.iter().any(|token| token.is_any(words));
+    let aggregates = tokens.windows(2).any(|pair| pair[0].is_any(AGGREGATES) && pair[1].is("("));
+    has(&["left", "right", "full"])
+        || tokens.iter().filter(|token| token.is("select")).count() > 1
+        || aggregates && !has(&["group"])
+}
+
+/// Keeps the subqueries that give tables: those of `with` and `from`.
+fn without_scalar_subqueries<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
+    let mut kept = Vec::new();
+    let (mut gives_tables, mut after) = (true, 0);
+    for (at, token) in token::outermost(tokens) {
+        let inside = &tokens[after..at];
+        if gives_tables || !inside.first().is_some_and(|first| first.is_any(&["select", "with"])) {
+            kept.extend(inside);
+        }
+        gives_tables =
+            token.is("from") || gives_tables && !token.is_any(&["select", "where", "order"]);
+        kept.push(*token);
+        after = at + 1;
+    }
+    kept
 }
 
 /// Dates and unknown names stay dynamic: SQLite stores them as text or as numbers, as they come.
@@ -84,7 +134,7 @@ pub(super) fn of_declared(declared: &str) -> Type {
     }
 }
 
-/// Known only for a lone `count(...)` or JSON function, also as all that a subquery selects.
+/// Known only for a lone call of certain functions, also as all that a subquery selects.
 fn of_expression(item: &[Token]) -> Type {
     let outer: Vec<_> = token::outermost(item).collect();
     let is_alias = |rest: &[(usize, &Token)]| match rest {
@@ -99,15 +149,12 @@ fn of_expression(item: &[Token]) -> Type {
                 _ => Type::Dynamic,
             }
         }
-        [(_, name), (_, open), _, rest @ ..]
-            if open.is("(") && is_alias(rest) && name.is("count") =>
-        {
-            Type::Int
-        }
-        [(_, name), (_, open), _, rest @ ..]
-            if open.is("(") && is_alias(rest) && name.is_any(JSON_FUNCTIONS) =>
-        {
-            Type::Json.optional()
+        [(_, name), (_, open), _, rest @ ..] if open.is("(") && is_alias(rest) => {
+            match FUNCTIONS.into_iter().find(|(names, _)| name.is_any(names)) {
+                Some((_, ty)) => ty.optional(),
+                None if name.is("count") => Type::Int,
+                None => Type::Dynamic,
+            }
         }
         _ => Type::Dynamic,
     }

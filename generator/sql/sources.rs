@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Schema;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::ir::{Database, Migration};
+use crate::ir::{Database, Engine, Migration};
 use crate::source::{File, Span, Spanned};
 
 const PREFIX: &str = "cameleer.datasource.";
@@ -74,7 +74,12 @@ impl DataSources {
         let database = |(name, source): (&String, &DataSource)| {
             let files =
                 |is_ours| if source.is_ours == is_ours { source.files.clone() } else { Vec::new() };
-            Database { name: name.clone(), migrations: files(true), schema: files(false) }
+            Database {
+                name: name.clone(),
+                engine: Engine::Sqlite,
+                migrations: files(true),
+                schema: files(false),
+            }
         };
         self.0.iter().map(database).collect()
     }

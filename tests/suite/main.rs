@@ -1,6 +1,7 @@
 //! End-to-end tests, in one binary.
 
 mod compiler;
+mod databases;
 mod guards;
 mod openapi;
 mod server;

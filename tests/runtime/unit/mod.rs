@@ -1,4 +1,5 @@
 mod data;
+mod databases;
 mod guards;
 mod server;
 mod sqlite;

@@ -1,0 +1,45 @@
+//! Databases, and the statements that run on them.
+
+use super::Type;
+
+pub struct Database {
+    pub name: String,
+    pub engine: Engine,
+    pub migrations: Vec<Migration>,
+    /// The DDL of a database that the server does not own.
+    pub schema: Vec<Migration>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Engine {
+    Sqlite,
+    Postgres,
+    MySql,
+}
+
+#[derive(Clone)]
+pub struct Migration {
+    pub name: String,
+    pub sql: String,
+}
+
+/// An SQL statement that the database has checked.
+pub struct Query {
+    /// A name for its constant, which need not be unique.
+    pub hint: String,
+    pub database: String,
+    pub sql: String,
+    pub fetch: Fetch,
+    /// The type of what it gives.
+    pub ty: Type,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fetch {
+    All,
+    One,
+    /// The one column of at most one row.
+    Value,
+    /// How many rows it changed.
+    Count,
+}

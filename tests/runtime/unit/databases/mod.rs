@@ -1,0 +1,1 @@
+//! The drivers for database servers.

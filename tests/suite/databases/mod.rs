@@ -1,0 +1,1 @@
+//! PostgreSQL and MariaDB, through the real binary.

@@ -293,6 +293,19 @@ scenarios:
       - sql: select id, customer_id, order_id, created from tickets where number > 105
         rows: [{id: T-106, customer_id: 3, order_id: 1009, created: 2026-11-07}]
 
+  - request: Order 10 more flasks. And another 10, on purpose.
+    steps:
+      - call: request_restock
+        with: &flasks {sku: FLASK-1L, quantity: 10}
+        result: {request: RS-1}
+      - call: request_restock
+        with: *flasks
+        result: {request: RS-1}
+        says: did not run again
+      - call: request_restock
+        with: {<<: *flasks, repeatOf: $handle}
+        result: {request: RS-2}
+
   # -------------------------------------------------------------- Customers
 
   - request: Find Whit-something, or whoever has the number ending 900105.

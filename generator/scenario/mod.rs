@@ -13,10 +13,11 @@ use std::rc::Rc;
 use crate::context::Context;
 use crate::ir::Program;
 use crate::source::File;
+use crate::sql::DataSources;
 
 /// The text of `tests/scenarios.rs`.
-pub fn tests(cx: &Context, files: &[Rc<File>], program: &Program) -> String {
-    let subject = subject::Subject::new(cx, program);
+pub fn tests(cx: &Context, files: &[Rc<File>], program: &Program, sources: &DataSources) -> String {
+    let subject = subject::Subject { cx, program, sources };
     let suites: Vec<_> = files.iter().filter_map(|file| file::read(&subject, file)).collect();
     emit::tests(program, &suites)
 }

@@ -106,7 +106,7 @@ fn prompt(subject: &Subject<'_>, node: &Node, name: Spanned) -> Result<Action> {
 }
 
 fn sql(subject: &Subject<'_>, node: &Node, sql: Spanned) -> Result<Action> {
-    let database = subject.database(node)?;
+    let (database, columns) = subject.statement(node, &sql)?;
     let rows = fields::written(node, "rows")
         .map(|rows| {
             rows.as_list().ok_or_else(|| {
@@ -118,7 +118,7 @@ fn sql(subject: &Subject<'_>, node: &Node, sql: Spanned) -> Result<Action> {
     if let Some(row) = rows.into_iter().flatten().find(|row| row.as_map().is_none()) {
         return Err(row.wrong_shape("a row", "a map").help("write it as `{column: value}`"));
     }
-    if let Some(columns) = subject.columns(&database, &sql)? {
+    if let Some(columns) = columns {
         if rows.is_none() && !columns.is_empty() {
             return Err(Diagnostic::error(
                 Code::MissingKey,

@@ -1,14 +1,11 @@
 //! The server that scenarios are about, and the names that they may use.
 
-use std::cell::OnceCell;
-
-use rusqlite::Connection;
-use rusqlite::config::DbConfig;
-
+use super::fields;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::ir::{Approval, Database, Program};
-use crate::source::{Span, Spanned};
+use crate::ir::{Approval, Program};
+use crate::source::Spanned;
+use crate::sql::DataSources;
 use crate::yaml::Node;
 
 const DISCOVERY_TOOLS: [&str; 4] =
@@ -17,18 +14,10 @@ const DISCOVERY_TOOLS: [&str; 4] =
 pub struct Subject<'a> {
     pub cx: &'a Context,
     pub program: &'a Program,
-    /// With errors in the specs the program lacks parts, and a name that is missing means nothing.
-    is_whole: bool,
-    /// For each database, a copy in memory to prepare statements on.
-    copies: Vec<OnceCell<Option<Connection>>>,
+    pub sources: &'a DataSources,
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(cx: &'a Context, program: &'a Program) -> Self {
-        let copies = program.databases.iter().map(|_| OnceCell::new()).collect();
-        Self { cx, program, is_whole: !cx.has_errors(), copies }
-    }
-
     pub fn tool(&self, name: Spanned) -> Result<String> {
         let program = self.program;
         let own = program.tools.iter().map(|tool| tool.listing.name.as_str());
@@ -76,55 +65,36 @@ impl<'a> Subject<'a> {
         Some(prompt.arguments.iter().map(|argument| argument.name.as_str()).collect())
     }
 
-    /// The API that `node` names, or else the only one.
-    pub fn api(&self, node: &Node) -> Result<String> {
+    /// The API that a stub names, or else the only one.
+    pub fn api(&self, stub: &Node) -> Result<String> {
         let known = self.program.apis.iter().map(|api| api.name.as_str());
-        self.chosen(node, "api", "API", known.collect())
-    }
-
-    /// The data source that `node` names, or else the only one.
-    pub fn database(&self, node: &Node) -> Result<String> {
-        let known = self.program.databases.iter().map(|database| database.name.as_str());
-        self.chosen(node, "dataSource", "data source", known.collect())
-    }
-
-    /// The names of a statement's columns, if its database can be asked.
-    pub fn columns(&self, database: &str, sql: &Spanned) -> Result<Option<Vec<String>>> {
-        let mut copies = self.program.databases.iter().zip(&self.copies);
-        let found = copies.find(|(known, _)| known.name == database);
-        let Some(copy) =
-            found.and_then(|(known, copy)| copy.get_or_init(|| copy_of(known)).as_ref())
-        else {
-            return Ok(None);
-        };
-        match copy.prepare(sql) {
-            Ok(statement) => Ok(Some(statement.column_names().map(str::to_owned).collect())),
-            Err(rusqlite::Error::SqlInputError { msg, .. }) => Err(invalid_sql(sql.span, &msg)),
-            Err(error) => Err(invalid_sql(sql.span, &error.to_string())),
+        match (stub.get("api"), &self.program.apis[..]) {
+            (None, [only]) => Ok(only.name.clone()),
+            (None, []) => {
+                Err(Diagnostic::error(Code::UnknownSource, stub.span, "this server calls no API")
+                    .help("remove the stub"))
+            }
+            _ => {
+                let name = stub.required("api", "with several APIs to choose from, this stub")?;
+                self.among(name.text("`api`")?, Code::UnknownSource, "API", known)
+            }
         }
+    }
+
+    /// The data source that a step names, or else the only one, and the statement's columns unless
+    /// that source has errors.
+    pub fn statement(&self, step: &Node, sql: &Spanned) -> Result<(String, Option<Vec<String>>)> {
+        let (name, schema) =
+            self.sources.find(fields::text(step, "dataSource")?.as_ref(), step.span)?;
+        let checked = schema.map(|schema| schema.check(self.cx, sql)).transpose()?;
+        let columns = checked.map(|checked| checked.columns.into_iter().map(|column| column.name));
+        Ok((name.to_owned(), columns.map(Iterator::collect)))
     }
 
     fn approved_tools(&self) -> impl Iterator<Item = &str> + Clone {
         let tools = self.program.tools.iter();
         let approved = tools.filter(|tool| !matches!(tool.guards.approval, Approval::Never));
         approved.map(|tool| tool.listing.name.as_str())
-    }
-
-    fn chosen(&self, node: &Node, key: &str, what: &str, known: Vec<&str>) -> Result<String> {
-        match (node.get(key), &known[..]) {
-            (None, [only]) => Ok((*only).to_owned()),
-            (None, _) if !self.is_whole => Ok(String::new()),
-            (None, []) => Err(Diagnostic::error(
-                Code::UnknownSource,
-                node.span,
-                format!("this server has no {what}"),
-            )
-            .help("remove this")),
-            _ => {
-                let name = node.required(key, &format!("with more than one {what}, this"))?;
-                self.among(name.text(key)?, Code::UnknownSource, what, known.into_iter())
-            }
-        }
     }
 
     fn among<'k>(
@@ -134,24 +104,10 @@ impl<'a> Subject<'a> {
         what: &str,
         known: impl Iterator<Item = &'k str> + Clone,
     ) -> Result<String> {
-        if !self.is_whole || known.clone().any(|known| known == name.value) {
+        if known.clone().any(|known| known == name.value) {
             return Ok(name.value);
         }
         let message = format!("this server has no {what} `{}`", name.value);
         Err(Diagnostic::error(code, name.span, message).suggest(&name, known))
     }
-}
-
-fn copy_of(database: &Database) -> Option<Connection> {
-    let copy = Connection::open_in_memory().ok()?;
-    copy.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false).ok()?;
-    copy.pragma_update(None, "foreign_keys", false).ok()?;
-    let mut scripts = database.schema.iter().chain(&database.migrations);
-    scripts.try_for_each(|script| copy.execute_batch(&script.sql)).ok()?;
-    Some(copy)
-}
-
-fn invalid_sql(span: Span, cause: &str) -> Diagnostic {
-    Diagnostic::error(Code::InvalidSql, span, format!("this statement cannot run: {cause}"))
-        .help("an `sql` step is one statement on the tables that the spec's DDL creates")
 }

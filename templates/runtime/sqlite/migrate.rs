@@ -46,7 +46,9 @@ pub fn migrate(mut connection: Connection, migrations: &[Migration]) -> Result<(
 
 /// Fails unless what the database has had is the start of `migrations`.
 fn count_applied(connection: &Connection, migrations: &[Migration]) -> Result<usize, Failure> {
-    if !connection.table_exists(None, "cameleer_migrations")? {
+    // `table_exists` would answer from a cache, which misses what another process has just done.
+    let ledger = "select 1 from sqlite_schema where name = 'cameleer_migrations'";
+    if !connection.prepare(ledger)?.exists([])? {
         return Ok(0);
     }
     let newest = "select coalesce(max(format), 0) from cameleer_migrations";

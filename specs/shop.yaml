@@ -152,7 +152,7 @@
         title: Get an order
         description: >-
           What is in an order: its items, customer, address, status and total, what has been
-          refunded, and the last day for a refund. For where the parcel is, use track_shipment.
+          refunded, how much still can be, and until when. For the parcel, use track_shipment.
         tags: acme
         parameter.orderId: integer
         parameter.orderId.description: The order's number, such as 1007
@@ -241,14 +241,9 @@
         destructiveHint: true
       steps:
         - to: direct:load-unshipped-order
-        - to:
-            uri: sql
-            parameters:
-              query: |
-                select case status when 'paid' then round(total - refunded, 2) else 0 end
-                from orders where id = :#orderId
-              outputType: SelectOne
-              outputHeader: pounds
+        - setHeader:
+            name: pounds
+            simple: "${header.order[refundable]}"
         - filter:
             simple: "${header.pounds} > 0"
             steps:
@@ -388,18 +383,10 @@
         destructiveHint: true
       steps:
         - to: direct:load-order
-        - to:
-            uri: sql
-            parameters:
-              query: |
-                select round(total - refunded, 2) as remaining,
-                       round(coalesce(:#amount, total - refunded), 2) as asked
-                from orders where id = :#orderId
-              outputType: SelectOne
-              outputHeader: balance
         - setHeader:
-            name: pounds
-            simple: "${header.balance[asked]}"
+            name: amount
+            simple: "${header.amount ?: header.order[refundable]}"
+        - to: direct:round-amount
         - choice:
             when:
               - simple: "${header.order[status]} in 'pending,cancelled'"
@@ -407,7 +394,7 @@
                   - setBody:
                       simple: "Order ${header.orderId} is ${header.order[status]}, so we hold no payment for it."
                   - to: direct:refuse
-              - simple: "${header.balance[remaining]} <= 0"
+              - simple: "${header.order[refundable]} <= 0"
                 steps:
                   - setBody:
                       simple: "Order ${header.orderId} has been refunded in full already."
@@ -424,10 +411,10 @@
                   - setBody:
                       simple: "A refund must be above 0 and at most 500, and this one is ${header.pounds}."
                   - to: direct:refuse
-              - simple: "${header.pounds} > ${header.balance[remaining]}"
+              - simple: "${header.pounds} > ${header.order[refundable]}"
                 steps:
                   - setBody:
-                      simple: "Only ${header.balance[remaining]} is left to refund on order ${header.orderId}."
+                      simple: "Only ${header.order[refundable]} is left to refund on order ${header.orderId}."
                   - to: direct:refuse
         - to: direct:record-refund
         - setBody:
@@ -465,14 +452,9 @@
         approvalTimeout: 1h
       steps:
         - to: direct:load-customer
-        - to:
-            uri: sql
-            parameters:
-              query: select round(cast(:#amount as numeric), 2)
-              outputType: SelectOne
-              outputHeader: pounds
+        - to: direct:round-amount
         - filter:
-            simple: "${header.pounds} <= 0 || ${header.amount} > 200"
+            simple: "${header.pounds} <= 0 || ${header.pounds} > 200"
             steps:
               - setBody:
                   constant: Store credit must be above 0 and at most 200, whoever approves it.
@@ -552,9 +534,11 @@
             uri: sql
             parameters:
               query: |
-                select case :#groupBy when 'product' then p.name
-                                      when 'category' then p.category
-                                      else cast(o.created as text) end as name,
+                select case :#groupBy
+                         when 'product' then p.name
+                         when 'category' then p.category
+                         else cast(o.created as text)
+                       end as name,
                        sum(i.quantity) as units,
                        round(sum(i.quantity * i.unit_price), 2) as revenue
                 from orders o
@@ -969,6 +953,14 @@
             simple: "%${replace(_,!_,${replace(%,!%,${replace(!,!!,${header.query.trim()})})})}%"
 
 - route:
+    id: round-amount
+    description: Turns the amount into pounds and whole pence.
+    from:
+      uri: direct:round-amount
+      steps:
+        - to: "sql:select round(cast(:#amount as numeric), 2)?outputType=SelectOne&outputHeader=pounds"
+
+- route:
     id: load-customer
     description: Finds the customer or refuses. The whole card number never leaves the database.
     from:
@@ -1015,7 +1007,7 @@
             parameters:
               query: |
                 select o.id, o.status, o.created, o.delivered, o.refundable_until as "refundableUntil",
-                       o.total, o.refunded, o.address, c.id as "customerId", c.name as customer
+                       o.total, o.refunded, o.refundable, o.address, c.id as "customerId", c.name as customer
                 from orders o join customers c on c.id = o.customer_id
                 where o.id = :#orderId
               outputType: SelectOne
@@ -1085,6 +1077,6 @@
               query: |
                 update orders set refunded = round(refunded + :#pounds, 2)
                 where id = :#orderId
-                returning round(total - refunded, 2)
+                returning refundable
               outputType: SelectOne
               outputHeader: leftToRefund

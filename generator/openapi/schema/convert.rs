@@ -46,11 +46,12 @@ impl<'a> Schemas<'a> {
             schema.insert("$ref".into(), self.define(target, written));
         }
         let ignores_siblings = !schema.is_empty() && self.documents.version < Version::V31;
+        let whole = [merged_with, &[node]].concat();
         for (key, value) in node.entries() {
             if ignores_siblings && holds(key.value) != Holds::Annotation {
                 continue;
             }
-            let whole = [merged_with, &[node]].concat();
+
             if let Some((key, value)) = self.keyword(key.value, value, depth + 1, &whole)? {
                 schema.insert(key.to_owned(), value);
             }

@@ -71,20 +71,22 @@ impl Api {
             described = described.replace(&format!("{{{name}}}"), value);
         }
         let is_relative = !described.contains("://");
-        let Some(base) = settings.text(&key)? else {
-            return http_url(&described).ok_or_else(|| {
+        let is_own = server != self.server;
+        let base = match settings.text(&key)? {
+            Some(base) => http_url(&base).ok_or_else(|| {
+                format!("{key} must be an http or https URL, with no query and no user or password")
+            })?,
+            None if is_relative && is_own => self.locate(self.server, settings)?,
+            None => http_url(&described).ok_or_else(|| {
                 let variable = keys::variable(&key);
                 format!(
                     "the description of {} has no full server URL; set {key} or {variable}",
                     self.name
                 )
-            });
+            })?,
         };
-        let base = http_url(&base).ok_or_else(|| {
-            format!("{key} must be an http or https URL, with no query and no user or password")
-        })?;
         // A relative server is a path on the host that served the description.
-        if is_relative && server.is_some() && (server != self.server || base.path() == "/") {
+        if is_relative && server.is_some() && (is_own || base.path() == "/") {
             let joined = base.join(&described).ok().filter(|url| url.origin() == base.origin());
             return Ok(joined.unwrap_or(base));
         }
@@ -145,18 +147,24 @@ impl System for Api {
         let urls = urls.collect::<Result<Vec<_>, _>>()?;
         let pins = self.pins.iter().map(|pin| self.read_pin(pin, settings));
         let pins = pins.collect::<Result<Vec<_>, _>>()?;
+        // Another pin or header, such as another account's, makes the same arguments another call.
+        let mut address: Vec<String> = urls.iter().map(Url::to_string).collect();
+        address.dedup();
+        let mut tell = |name: &str, value: &str| {
+            address.extend((!is_secret(name)).then(|| format!("{name}={value}")));
+        };
+        self.pins
+            .iter()
+            .zip(&pins)
+            .for_each(|(pin, value)| tell(pin.name, Json::of(value).as_str()));
         let mut headers = HeaderMap::new();
         for (name, text) in settings.under(&self.key("header."))? {
             let invalid =
                 || format!("{} is not a valid header", self.key(&format!("header.{name}")));
             let (name, value) = header(&name, &text).ok_or_else(invalid)?;
+            tell(name.as_str(), &text);
             headers.insert(name, value);
         }
-        // Another pin, such as another account, makes the same arguments another call.
-        let mut address: Vec<String> = urls.iter().map(Url::to_string).collect();
-        address.dedup();
-        let told = self.pins.iter().zip(&pins).filter(|(pin, _)| !is_secret(pin.name));
-        address.extend(told.map(|(pin, value)| format!("{}={}", pin.name, Json::of(value))));
         Ok(Arc::new(Upstream {
             api: self,
             address: address.join(" "),

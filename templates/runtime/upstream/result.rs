@@ -62,9 +62,8 @@ fn failure(response: &Response) -> String {
     let (status, size) = (response.status, response.body.len());
     let headers = headers(response, &["retry-after", "location"]);
     let body = match as_text(response, "", response.body.clone()) {
-        Ok(text) => {
-            Json::parse(text).map_or_else(|text| text, |json| select::compact(json).into_string())
-        }
+        Ok(text) => Json::parse(text)
+            .map_or_else(|text| text, |json| select::unescaped(&select::compact(json))),
         Err(_) => format!("({size} bytes that are not text)"),
     };
     let mut shown = body.trim();

@@ -22,6 +22,18 @@ pub fn compact(json: Json) -> Json {
     if kept_to == 0 { json } else { Json::trusted(out + &text[kept_to..]) }
 }
 
+/// As prose, with each string's escapes undone, so that none hides a secret from redaction.
+pub fn unescaped(json: &Json) -> String {
+    let (mut out, mut rest) = (String::new(), json.as_str());
+    while let Some(start) = rest.find('"') {
+        let (written, after) = rest[start..].split_at(string_length(&rest[start..]));
+        let text: String = serde_json::from_str(written).unwrap_or_default();
+        out.extend([&rest[..start], "\"", &text, "\""]);
+        rest = after;
+    }
+    out + rest
+}
+
 /// Keeps only the fields at these dotted paths, of compact JSON. A path passes through lists.
 pub fn reply(json: Json, fields: &[String]) -> Reply {
     if fields.is_empty() {

@@ -1,1 +1,14 @@
-//! End-to-end tests: openapi.
+//! Servers generated from OpenAPI, against mocks on loopback.
+
+mod corpus;
+mod credentials;
+mod discovery;
+mod fixture;
+mod gitea;
+mod guards;
+mod listing;
+mod loading;
+mod mock;
+mod requests;
+mod results;
+mod schema_suite;

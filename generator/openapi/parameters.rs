@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::arguments::Slot;
 use super::documents::{Documents, Fields, Version, invalid};
 use super::operation::is_token;
-use super::schema::Schemas;
+use super::schema::{Schemas, Types};
 use crate::diagnostic::Result;
 use crate::ir::request::{Place, Style};
 use crate::yaml::Node;
@@ -163,7 +163,15 @@ impl<'a> Parameter<'a> {
                 return Err(error.suggest(other, ["path", "query", "header", "cookie"]));
             }
         };
-        Ok(Slot::new(self.name, place, self.schema(schemas)?, self.is_required(), schemas))
+        let mut schema = self.schema(schemas)?;
+        // An empty list or object would leave its segment of the path empty.
+        let types = schemas.shape(&[&schema]).likely_types();
+        for (kind, fewest) in [(Types::ARRAY, "minItems"), (Types::OBJECT, "minProperties")] {
+            if self.location == "path" && types == kind && schema.get(fewest).is_none() {
+                schema[fewest] = 1.into();
+            }
+        }
+        Ok(Slot::new(self.name, place, schema, self.is_required(), schemas))
     }
 }
 

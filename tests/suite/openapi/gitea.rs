@@ -58,7 +58,7 @@ impl Gitea {
         );
         let token = run("admin user generate-access-token --username ada --scopes all --raw");
         let child = command(home, "web").stdout(Stdio::null()).spawn().unwrap();
-        (Self { child, port }, token.trim().to_owned())
+        (Self { child, port }, token.lines().last().unwrap().to_owned())
     }
 
     fn description(&self) -> String {

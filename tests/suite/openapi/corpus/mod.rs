@@ -177,7 +177,7 @@ async fn arguments_from_the_advertised_schema_make_a_request_that_the_descriptio
                 for (failures, is_full) in failures.iter_mut().zip([false, true]) {
                     let fault = try_tool(&client, &mock, &description, tool, is_full).await.err();
                     failures.extend(
-                        fault.map(|fault| format!("{} {}: {fault}", source.file, tool["name"])),
+                        fault.map(|fault| format!("{} {}: {fault}", source.file, label(tool))),
                     );
                 }
             }
@@ -193,7 +193,7 @@ async fn arguments_from_the_advertised_schema_make_a_request_that_the_descriptio
     }
     let expected = include_str!("misses.txt").lines().filter(|line| !line.starts_with('#'));
     let expected = expected.filter(|line| sources.iter().any(|one| line.starts_with(&one.file)));
-    let missed = failures.iter().flatten().map(|failure| failure.split(':').next().unwrap());
+    let missed = failures.iter().flatten().map(|failure| failure.split(": ").next().unwrap());
     assert_eq!(missed.collect::<BTreeSet<_>>(), expected.collect());
 }
 
@@ -232,6 +232,10 @@ async fn try_tool(
         mock.take();
         return Err(outcome.text().replace('\n', " "));
     }
-    let label = tool["description"].as_str().unwrap().lines().last().unwrap();
-    referee::judge(description, label, &mock.only())
+    referee::judge(description, label(tool), &mock.only())
+}
+
+/// The operation's method and path.
+fn label(tool: &Value) -> &str {
+    tool["description"].as_str().unwrap().lines().last().unwrap()
 }

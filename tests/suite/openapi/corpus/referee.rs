@@ -1,5 +1,7 @@
 //! Judges a request by the description, as the API's own server would.
 
+use std::collections::BTreeSet;
+
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -94,7 +96,7 @@ fn fields(
         is_free |= is_object
             && values.is_empty()
             && parameter["style"] != "deepObject"
-            && parameter["in"] != "form";
+            && (parameter["in"] != "form" || parameter["explode"] == true);
         if values.is_empty() {
             require(
                 parameter["required"] != true || is_object || unclaimed.len() < before,
@@ -190,16 +192,16 @@ fn body(
     let field = |name: &str| {
         let required = list(&schema["required"]).any(|required| required == name);
         let required = required && schema["properties"][name]["readOnly"] != true;
-        let mut field = json!({"name": name, "in": "form", "required": required, "schema": schema["properties"][name]});
+        let own = schema["properties"].get(name).cloned().unwrap_or(json!({}));
+        let mut field = json!({"name": name, "in": "form", "required": required, "schema": own});
         let encoding = media["encoding"][name].as_object().into_iter().flatten();
         encoding.for_each(|(key, value)| field[key] = value.clone());
         field
     };
-    let declared: Vec<_> = keys(&schema["properties"])
-        .into_iter()
-        .map(field)
-        .chain(placed("formData").cloned())
-        .collect();
+    let required = list(&schema["required"]).filter_map(Value::as_str);
+    let named: BTreeSet<&str> = keys(&schema["properties"]).into_iter().chain(required).collect();
+    let declared: Vec<_> =
+        named.into_iter().map(field).chain(placed("formData").cloned()).collect();
     let is_composed = ["allOf", "anyOf", "oneOf"].iter().any(|key| schema.get(key).is_some());
     fields(
         description,

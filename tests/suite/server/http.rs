@@ -141,7 +141,7 @@ async fn sessions_are_capped_and_can_be_ended() {
     let newcomer = Http::to(&server).await;
     assert!(newcomer.send(&initialize()).await.body.contains("cameleer.limits.sessions"));
 
-    assert_eq!(Http { method: "DELETE", ..session.clone() }.send("").await.status, 202);
+    assert_eq!(Http { method: "DELETE", ..session.clone() }.send("").await.status, 204);
     assert_eq!(session.send(&greeting(Era::Legacy)).await.status, 404);
     in_time(async {
         while newcomer.send(&initialize()).await.message()["result"].is_null() {

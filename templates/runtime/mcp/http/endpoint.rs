@@ -104,7 +104,12 @@ impl Endpoint {
         if !head.headers.contains_key(&SESSION) {
             head.extensions.insert(admission.clone());
         }
-        let response = self.rmcp.handle(Request::from_parts(head, Full::new(body))).await;
+        let ends_session = head.method == Method::DELETE;
+        let mut response = self.rmcp.handle(Request::from_parts(head, Full::new(body))).await;
+        // The official Python client reports rmcp's 202 as a failure.
+        if ends_session && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
         if let (Some(Some(id)), Some(session)) =
             (single(response.headers(), &SESSION), admission.opened.get())
         {

@@ -62,6 +62,7 @@ pub static KEYS: &[Key] = &[
     generation("cameleer.datasource.NAME.migrations", Kind::Text, "A `.sql` file or a folder of them, each applied once, in order"),
     generation("cameleer.datasource.NAME.schema", Kind::Text, "DDL of a database that the server does not own: checked against, never applied"),
     generation("cameleer.tool.NAME.OPTION", Kind::Text, "Overrides an option of one tool"),
+    generation("cameleer.dependency.NAME", Kind::Text, "A Cargo dependency for beans: a version or an inline table"),
     generation("cameleer.approval-endpoint", Kind::Text, "The route told of calls that are parked because the client has no forms"),
     generation("cameleer.redact", Kind::Text, "Kinds redacted in every tool, resource and prompt"),
     generation("cameleer.discovery", Kind::OneOf(&["auto", "on", "off"]), "List search, describe and call tools in place of every tool; `auto` does above 100").or("auto"),

@@ -145,9 +145,10 @@ async fn a_stored_value_of_the_wrong_type_is_logged_by_its_column_alone() {
 async fn a_lock_held_elsewhere_refuses_writes_clearly_and_lets_reads_pass() {
     let (deployment, stock) = with_stock(PARTS);
     let client = connect(&deployment).await;
+    let impatient = connect(&deployment.prop("camel.server.mcp-tool-timeout", "3s")).await;
     stock.execute_batch("begin immediate").unwrap();
     assert_fits(&client.call("list_parts", json!({})).await, json!([{"name": "bolt"}]));
-    let refused = client.call("add_part", json!({"name": "nut"})).await;
+    let refused = impatient.call("add_part", json!({"name": "nut"})).await;
     assert!(
         refused.is_error && refused.text().contains("The database stock is locked"),
         "{refused:?}"

@@ -1,0 +1,148 @@
+//! Approval by an operator.
+
+use super::*;
+
+async fn status(client: &Client, handle: &str) -> Outcome {
+    client.call("approval_status", json!({ "handle": handle })).await
+}
+
+#[tokio::test]
+async fn racing_operators_give_one_decision() {
+    let shop = shop();
+    let (_server, client) = serve(&shop).await;
+    for (round, rival) in ["approve", "deny"].into_iter().cycle().take(8).enumerate() {
+        let reason = format!("race {round}");
+        let handle = handle_in(&client.call("issue_store_credit", credit(&reason)).await);
+        let decide = async |verdict, by| shop.run(&["tool", verdict, &handle, "--by", by]).await;
+        let (al, jo) = tokio::join!(decide(rival, "al"), decide("approve", "jo"));
+        let (winner, loser) = if jo.code == Some(0) { ("jo", al) } else { ("al", jo) };
+        assert_eq!(loser.code, Some(1));
+        assert_has(&loser.stderr, &format!("ed by {winner}"));
+
+        let decisions = audited(&shop, json!({ "event": "decision", "handle": handle }));
+        assert_eq!(decisions.iter().map(|it| &it["approver"]).collect::<Vec<_>>(), [winner]);
+        let is_approved = winner == "jo" || rival == "approve";
+        let rows = count(&shop, &format!("store_credits where reason = '{reason}'"));
+        assert_eq!(rows, i64::from(is_approved));
+        let outcome = client.call("issue_store_credit", credit(&reason)).await;
+        assert_eq!((outcome.is_error, outcome.texts.len()), (!is_approved, 1));
+        assert_has(&outcome.text(), winner);
+    }
+}
+
+#[tokio::test]
+async fn many_identical_calls_make_one_request() {
+    let shop = shop();
+    let (_server, client) = serve(&shop).await;
+    let outcomes = at_once("issue_store_credit", vec![(client, credit("once")); 64]).await;
+    assert!(outcomes.iter().all(|outcome| handle_in(outcome) == handle_in(&outcomes[0])));
+    assert_eq!((waiting(&shop).await.len(), count(&shop, "manager_queue")), (1, 1));
+}
+
+#[tokio::test]
+async fn without_a_server_the_command_runs_the_call_if_it_reaches_the_same_database() {
+    let till = till();
+    let park = async |text| {
+        let parked = till.run(&["tool", "call", "pay", &payment(text).to_string()]).await;
+        format!("approval-{}", word_after(&parked.stdout, "approval-"))
+    };
+    let ran = command(&till, &["tool", "approve", &park("here").await, "--by", "jo"]).await;
+    assert_has(&ran, "It ran: Entry 1");
+
+    let elsewhere = till.clone().prop("cameleer.datasource.till.url", "sqlite:other.db");
+    let told = failing(&elsewhere, &["tool", "approve", &park("there").await, "--by", "jo"]).await;
+    assert_has(&told, "reaches other databases");
+    assert_eq!(count(&till, "entries"), 1);
+    let _server = till.listen();
+    eventually("the server runs it", async || {
+        count(&till, "entries where approved_by = 'jo'") == 2
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn an_approved_call_does_not_run_under_another_definition_or_while_disabled() {
+    let till = till();
+    let (_server, client) = serve(&till).await;
+    let handle = handle_in(&client.call("pay", payment("old")).await);
+    let store = Connection::open(till.state_dir().join("state.db")).unwrap();
+    let as_if_older = "update records set body = json_set(body, '$.parked.fingerprint', 'older')";
+    assert_eq!(store.execute(as_if_older, []), Ok(1));
+    client.call("decide", json!({ "handle": handle, "verdict": "approve" })).await;
+    assert_refused(&client.call("pay", payment("old")).await, "definition of pay has changed");
+
+    let handle = handle_in(&client.call("pay", payment("off")).await);
+    command(&till, &["tool", "disable", "pay"]).await;
+    assert_has(&command(&till, &["tool", "approve", &handle, "--by", "jo"]).await, "disabled");
+    assert_eq!(count(&till, "entries"), 0);
+}
+
+#[tokio::test]
+async fn a_request_expires() {
+    let till = till();
+    let (_server, client) = serve(&till).await;
+    let arguments = json!({ "text": "a" });
+    let handle = handle_in(&client.call("pay_in_haste", arguments.clone()).await);
+    eventually("expiry", async || audited(&till, json!({ "decision": "expired" })).len() == 1)
+        .await;
+    assert!(waiting(&till).await.is_empty());
+    assert_has(&failing(&till, &["tool", "approve", &handle, "--by", "jo"]).await, "has expired");
+    let again = client.call("pay_in_haste", arguments.clone()).await;
+    assert_refused(&again, "expired. It did not run");
+    let anew = client.call("pay_in_haste", repeating(&arguments, &again)).await;
+    assert_ne!(handle_in(&anew), handle);
+    assert_eq!(count(&till, "entries"), 0);
+}
+
+#[tokio::test]
+async fn a_failing_endpoint_is_tried_until_it_is_told_once() {
+    let till = till();
+    let (_server, client) = serve(&till).await;
+    database(&till).execute("insert into outage default values", []).unwrap();
+    let handle = handle_in(&client.call("reset", json!({ "text": "a" })).await);
+    assert_eq!(count(&till, "told"), 0);
+    database(&till).execute("delete from outage", []).unwrap();
+    eventually("the endpoint is told", async || count(&till, "told") > 0).await;
+    client.call("reset", json!({ "text": "a" })).await;
+    command(&till, &["tool", "approve", &handle, "--by", "jo"]).await;
+    assert_eq!(select::<String>(&till, "select group_concat(handle) from told"), handle);
+
+    // This tool remembers nothing, so once its outcome is heard the same call is a new request.
+    assert_eq!(client.call("reset", json!({ "text": "a" })).await.text(), "Entry 1");
+    assert_ne!(handle_in(&client.call("reset", json!({ "text": "a" })).await), handle);
+    assert_eq!(status(&client, &handle).await.text(), "Entry 1");
+}
+
+#[tokio::test]
+async fn a_route_decides_but_never_for_its_own_caller() {
+    let till = with_callers(till());
+    let server = till.listen();
+    let ann = connect_as(&server, "ann", Forms::Unsupported).await;
+    let bob = connect_as(&server, "bob", Forms::Unsupported).await;
+    let decision = |handle: &str, verdict| json!({ "handle": handle, "verdict": verdict });
+
+    let handle = handle_in(&ann.call("pay", payment("a")).await);
+    assert_refused(&ann.call("decide", decision(&handle, "approve")).await, "their own call");
+    assert_has(&status(&ann, &handle).await.text(), "Still waiting");
+    assert_refused(&status(&bob, &handle).await, "no call with that handle");
+    assert_has(&bob.call("decide", decision(&handle, "approve")).await.text(), "approved by bob");
+    eventually("it runs", async || status(&ann, &handle).await.text() == "Entry 1").await;
+    assert_eq!(select::<String>(&till, "select group_concat(approved_by) from entries"), "bob");
+
+    let handle = handle_in(&ann.call("pay", payment("b")).await);
+    bob.call("decide", decision(&handle, "deny")).await;
+    assert_eq!(
+        ann.call("pay", payment("b")).await.text(),
+        "The call to pay was rejected by bob: Too much. It did not run, and nothing was changed."
+    );
+}
+
+#[tokio::test]
+async fn past_the_limit_no_more_calls_are_parked() {
+    let till = till().prop("cameleer.limits.waiting-approvals", "1");
+    let (_server, client) = serve(&till).await;
+    let handle = handle_in(&client.call("pay", payment("a")).await);
+    assert_refused(&client.call("pay", payment("b")).await, "cameleer.limits.waiting-approvals");
+    command(&till, &["tool", "deny", &handle, "--by", "jo"]).await;
+    assert_has(&client.call("pay", payment("b")).await.text(), "waiting for approval until");
+}

@@ -1,0 +1,87 @@
+//! A planted card number, and a planted secret, sought everywhere.
+
+use std::path::Path;
+
+use cameleer_runtime::scenario::Answer;
+
+use super::*;
+
+const CARD: &str = "5555555555554444";
+
+/// The files of the state directory that hold the card, but for the shop's own database.
+fn files_with_card(folder: &Path) -> Vec<PathBuf> {
+    let holds = |path: &Path| {
+        let bytes = std::fs::read(path).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).replace(' ', "").contains(CARD)
+    };
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    (paths.filter(|path| !path.ends_with("databases")))
+        .flat_map(|path| match path.is_dir() {
+            true => files_with_card(&path),
+            false => Vec::from_iter(holds(&path).then_some(path)),
+        })
+        .collect()
+}
+
+#[tokio::test]
+async fn a_planted_card_is_in_no_result_log_remembered_result_or_audit_record() {
+    let shop = shop();
+    let (mut server, formless) = serve(&shop).await;
+    let user = connect(&server, Era::Legacy, Forms::Supported).await;
+    user.will_answer(Answer::Accept);
+    let text = "card 5555 5555 5555 4444 12/27";
+    let number: u64 = CARD.parse().unwrap();
+    let mut seen = Vec::new();
+    let calls = [
+        ("create_support_ticket", ticket(text)),
+        ("create_support_ticket", ticket(text)),
+        ("create_support_ticket", json!({ "customerId": number, "subject": text })),
+        ("create_support_ticket", json!({ "customerId": text, CARD: text })),
+        ("list_tickets", json!({})),
+        ("get_order", json!({ "orderId": number })),
+        ("read_document", json!({ "uri": format!("order://{CARD}") })),
+        ("issue_refund", refund(1.0, text)),
+        ("issue_store_credit", credit(text)),
+        ("issue_store_credit", json!({ "customerId": 1, "amount": 1, "reason": text })),
+        (CARD, json!({})),
+    ];
+    for (tool, arguments) in calls {
+        seen.push(format!("{:?}", user.try_call(tool, arguments).await));
+    }
+    let apology = json!({ "customer": "a", "orderId": CARD, "issue": text });
+    seen.push(format!("{:?}", formless.prompt("draft_apology", apology).await.unwrap()));
+    seen.push(format!("{:?}", formless.read(&format!("order://{CARD}")).await));
+    seen.push(format!("{:?}", formless.read(&format!("card://{CARD}")).await));
+    seen.push(format!("{:?}", user.take_forms()));
+    assert_eq!(count(&shop, &format!("tickets where subject = '{text}'")), 1);
+
+    // A parked call keeps its arguments until it ends, and no longer.
+    assert!(!files_with_card(shop.state_dir()).is_empty());
+    let parked = waiting(&shop).await;
+    let handle = |index: usize| parked[index]["handle"].as_str().unwrap();
+    seen.push(json!(parked).to_string());
+    seen.push(command(&shop, &["tool", "approvals"]).await);
+    seen.push(command(&shop, &["tool", "approve", handle(0), "--by", "jo"]).await);
+    seen.push(command(&shop, &["tool", "deny", handle(1), "--by", "jo", "--reason", text]).await);
+    eventually("the card is erased", async || files_with_card(shop.state_dir()).is_empty()).await;
+
+    seen.push(command(&shop, &["audit", "tail"]).await);
+    seen.push(server.kill().await);
+    for text in &seen {
+        assert!(!text.replace(' ', "").contains(CARD), "{text}");
+    }
+    assert_has(&seen[1], "card [REDACTED:creditCard] 12/27");
+}
+
+#[tokio::test]
+async fn the_audit_log_masks_cards_and_secrets_with_no_redaction_asked_for() {
+    let till = with_callers(till());
+    let server = till.listen();
+    let ann = connect_as(&server, "ann", Forms::Unsupported).await;
+    ann.call("add", json!({ "text": format!("{CARD} {} token=abc", key_of("bob")) })).await;
+    let masked = "[REDACTED:creditCard] [REDACTED:secret] token=[REDACTED:secret]";
+    assert_eq!(audited(&till, json!({ "arguments": { "text": masked } })).len(), 2);
+    assert!(files_with_card(till.state_dir()).is_empty());
+    let note = ann.read(&format!("note://{}/view", key_of("bob"))).await.unwrap();
+    assert_eq!(note.text(), "Note: [REDACTED:secret]");
+}

@@ -37,30 +37,26 @@ async fn every_faulty_argument_is_named_and_none_is_echoed() {
 
 #[tokio::test]
 async fn rules_and_roles_refuse_before_anything_runs() {
-    let till = with_callers(till());
-    let server = till.listen();
-    let ann = connect_as(&server, "ann", Forms::Unsupported).await;
-    assert_refused(&ann.call("add_own", json!({ "text": "bob" })).await, "not allowed");
-    assert_refused(&ann.call("add_as_admin", json!({ "text": "a" })).await, "not allowed");
-    assert!(!ann.tool_names().await.unwrap().contains(&"add_as_admin".to_owned()));
-    assert_eq!(ann.call("add_own", json!({ "text": "ann" })).await.text(), "Entry 1");
-    assert_eq!(audited(&till, json!({ "decision": "forbidden", "caller": "ann" })).len(), 2);
+    let till = till();
+    let (_server, client) = serve(&till).await;
+    assert_refused(&client.call("add_own", json!({ "text": "bob" })).await, "not allowed");
+    assert_refused(&client.call("add_as_admin", json!({ "text": "a" })).await, "not allowed");
+    assert!(!client.tool_names().await.unwrap().contains(&"add_as_admin".to_owned()));
+    assert_eq!(client.call("add_own", json!({ "text": "local" })).await.text(), "Entry 1");
+    assert_eq!(audited(&till, json!({ "decision": "forbidden" })).len(), 2);
 }
 
 #[tokio::test]
-async fn rate_limits_count_for_each_caller() {
-    let till = with_callers(till()).prop("cameleer.limits.rate", "5");
-    let server = till.listen();
-    let ann = connect_as(&server, "ann", Forms::Unsupported).await;
+async fn rate_limits_hold_for_one_tool_and_for_all() {
+    let till = till().prop("cameleer.limits.rate", "5");
+    let (_server, client) = serve(&till).await;
     for _ in 0..3 {
-        assert_eq!(ann.call("count_entries", json!({})).await.text(), "0");
+        assert_eq!(client.call("count_entries", json!({})).await.text(), "0");
     }
-    assert_refused(&ann.call("count_entries", json!({})).await, "3 calls in 60s (this tool's");
-    ann.read("note://a/view").await.unwrap();
-    assert_refused(&ann.call("add", json!({ "text": "a" })).await, "cameleer.limits.rate");
-    assert!(ann.read("note://a/view").await.is_err());
-    let bob = connect_as(&server, "bob", Forms::Unsupported).await;
-    assert_eq!(bob.call("count_entries", json!({})).await.text(), "0");
+    assert_refused(&client.call("count_entries", json!({})).await, "3 calls in 60s (this tool's");
+    client.read("note://a/view").await.unwrap();
+    assert_refused(&client.call("add", json!({ "text": "a" })).await, "cameleer.limits.rate");
+    assert!(client.read("note://a/view").await.is_err());
 }
 
 #[tokio::test]

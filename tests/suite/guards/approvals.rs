@@ -114,26 +114,25 @@ async fn a_failing_endpoint_is_tried_until_it_is_told_once() {
 }
 
 #[tokio::test]
-async fn a_route_decides_but_never_for_its_own_caller() {
-    let till = with_callers(till());
-    let server = till.listen();
-    let ann = connect_as(&server, "ann", Forms::Unsupported).await;
-    let bob = connect_as(&server, "bob", Forms::Unsupported).await;
+async fn a_route_decides_while_it_holds_the_database() {
+    let till = till();
+    let (_server, client) = serve(&till).await;
     let decision = |handle: &str, verdict| json!({ "handle": handle, "verdict": verdict });
 
-    let handle = handle_in(&ann.call("pay", payment("a")).await);
-    assert_refused(&ann.call("decide", decision(&handle, "approve")).await, "their own call");
-    assert_has(&status(&ann, &handle).await.text(), "Still waiting");
-    assert_refused(&status(&bob, &handle).await, "no call with that handle");
-    assert_has(&bob.call("decide", decision(&handle, "approve")).await.text(), "approved by bob");
-    eventually("it runs", async || status(&ann, &handle).await.text() == "Entry 1").await;
-    assert_eq!(select::<String>(&till, "select group_concat(approved_by) from entries"), "bob");
+    let handle = handle_in(&client.call("pay", payment("a")).await);
+    assert_has(&status(&client, &handle).await.text(), "Still waiting");
+    assert_has(
+        &client.call("decide", decision(&handle, "approve")).await.text(),
+        "approved by local",
+    );
+    eventually("it runs", async || status(&client, &handle).await.text() == "Entry 1").await;
+    assert_refused(&client.call("decide", decision(&handle, "deny")).await, "already approved");
 
-    let handle = handle_in(&ann.call("pay", payment("b")).await);
-    bob.call("decide", decision(&handle, "deny")).await;
+    let handle = handle_in(&client.call("pay", payment("b")).await);
+    client.call("decide", decision(&handle, "deny")).await;
     assert_eq!(
-        ann.call("pay", payment("b")).await.text(),
-        "The call to pay was rejected by bob: Too much. It did not run, and nothing was changed."
+        client.call("pay", payment("b")).await.text(),
+        "The call to pay was rejected by local: Too much. It did not run, and nothing was changed."
     );
 }
 

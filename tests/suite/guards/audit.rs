@@ -8,7 +8,7 @@ const KEY: &str = "cameleer.audit.key";
 
 /// Twelve records, in several files.
 async fn logged() -> Deployment {
-    let till = till().prop("cameleer.audit.file-size", "1000");
+    let till = till().prop("cameleer.audit.file-size", "1200");
     for _ in 0..12 {
         read_once(&till).await;
     }

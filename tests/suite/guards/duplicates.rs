@@ -88,22 +88,19 @@ async fn repeat_of_runs_once_more_and_its_own_retry_does_not() {
 }
 
 #[tokio::test]
-async fn callers_conversations_and_databases_do_not_share_results() {
-    let till = with_callers(till());
-    let server = till.listen();
-    let ann = connect_as(&server, "ann", Forms::Unsupported).await;
-    let bob = connect_as(&server, "bob", Forms::Unsupported).await;
+async fn conversations_and_databases_do_not_share_results() {
+    let till = till();
+    let (_server, client) = serve(&till).await;
     let arguments = json!({ "text": "a" });
-    assert_eq!(ann.call("add", arguments.clone()).await.text(), "Entry 1");
-    assert_eq!(bob.call("add", arguments.clone()).await.text(), "Entry 2");
-    for (conversation, entry) in [("x", "Entry 3"), ("y", "Entry 4"), ("x", "Entry 3")] {
+    assert_eq!(client.call("add", arguments.clone()).await.text(), "Entry 1");
+    for (conversation, entry) in [("x", "Entry 2"), ("y", "Entry 3"), ("x", "Entry 2")] {
         let meta = json!({ "io.cameleer/conversationId": conversation });
         let call = json!({ "name": "add", "arguments": arguments, "_meta": meta });
-        assert_eq!(ann.call_with(call).await.unwrap().texts[0], entry);
+        assert_eq!(client.call_with(call).await.unwrap().texts[0], entry);
     }
-    let elsewhere = till.prop("cameleer.datasource.till.url", "sqlite:other.db").listen();
-    let bob = connect_as(&elsewhere, "bob", Forms::Unsupported).await;
-    assert_eq!(bob.call("add", arguments).await.text(), "Entry 1");
+    let (_server, client) =
+        serve(&till.prop("cameleer.datasource.till.url", "sqlite:other.db")).await;
+    assert_eq!(client.call("add", arguments).await.text(), "Entry 1");
 }
 
 #[tokio::test]

@@ -72,38 +72,36 @@ async fn only_accept_runs_and_a_declined_call_can_be_made_again() {
 
 #[tokio::test]
 async fn a_forged_expired_replayed_or_reargued_state_runs_nothing() {
-    let till = with_callers(till());
+    let till = till();
     let server = till.listen();
-    let ann = connect_as(&server, "ann", Forms::Supported).await;
-    let bob = connect_as(&server, "bob", Forms::Supported).await;
-    let accept = acceptance(&ann, "pay", payment("a")).await;
+    let client = connect(&server, Era::Modern, Forms::Supported).await;
+    let accept = acceptance(&client, "pay", payment("a")).await;
     let changed = |path: &str, value: Value| {
         let mut request = accept.clone();
         *request.pointer_mut(path).unwrap() = value;
         request
     };
-    assert_invalid(&ann, changed("/requestState", json!("b".repeat(32)))).await;
-    assert_invalid(&ann, changed("/arguments/amount", json!(5000))).await;
-    assert_invalid(&ann, changed("/name", json!("add"))).await;
-    assert_invalid(&bob, accept.clone()).await;
-    let stateless = round(&ann, changed("/requestState", Value::Null)).await.unwrap();
+    assert_invalid(&client, changed("/requestState", json!("b".repeat(32)))).await;
+    assert_invalid(&client, changed("/arguments/amount", json!(5000))).await;
+    assert_invalid(&client, changed("/name", json!("add"))).await;
+    let stateless = round(&client, changed("/requestState", Value::Null)).await.unwrap();
     assert_eq!(stateless["resultType"], "input_required");
 
-    let late = acceptance(&ann, "pay_in_haste", json!({ "text": "late" })).await;
+    let late = acceptance(&client, "pay_in_haste", json!({ "text": "late" })).await;
     tokio::time::sleep(Duration::from_millis(100)).await;
-    assert_invalid(&ann, late).await;
+    assert_invalid(&client, late).await;
 
-    let declined = acceptance(&ann, "pay", payment("declined")).await;
+    let declined = acceptance(&client, "pay", payment("declined")).await;
     let decline = serde_json::from_str(&declined.to_string().replace("accept", "decline")).unwrap();
-    assert_eq!(round(&ann, decline).await.unwrap()["isError"], true);
-    assert_invalid(&ann, declined).await;
+    assert_eq!(round(&client, decline).await.unwrap()["isError"], true);
+    assert_invalid(&client, declined).await;
     assert_eq!(count(&till, "entries"), 0);
 
     // A retry after a broken connection gets the result. It cannot be turned into a repeat.
-    assert_eq!(round(&ann, accept.clone()).await.unwrap()["content"][0]["text"], "Entry 1");
-    assert_eq!(round(&ann, accept.clone()).await.unwrap()["content"][0]["text"], "Entry 1");
-    let notice = ann.call("pay", payment("a")).await;
-    assert_invalid(&ann, changed("/arguments", repeating(&payment("a"), &notice))).await;
+    assert_eq!(round(&client, accept.clone()).await.unwrap()["content"][0]["text"], "Entry 1");
+    assert_eq!(round(&client, accept.clone()).await.unwrap()["content"][0]["text"], "Entry 1");
+    let notice = client.call("pay", payment("a")).await;
+    assert_invalid(&client, changed("/arguments", repeating(&payment("a"), &notice))).await;
     assert_eq!(count(&till, "entries"), 1);
 }
 

@@ -75,13 +75,13 @@ async fn a_planted_card_is_in_no_result_log_remembered_result_or_audit_record() 
 
 #[tokio::test]
 async fn the_audit_log_masks_cards_and_secrets_with_no_redaction_asked_for() {
-    let till = with_callers(till());
-    let server = till.listen();
-    let ann = connect_as(&server, "ann", Forms::Unsupported).await;
-    ann.call("add", json!({ "text": format!("{CARD} {} token=abc", key_of("bob")) })).await;
+    const SECRET: &str = "what keys this chain";
+    let till = till().prop("cameleer.audit.key", SECRET);
+    let (_server, client) = serve(&till).await;
+    client.call("add", json!({ "text": format!("{CARD} {SECRET} token=abc") })).await;
     let masked = "[REDACTED:creditCard] [REDACTED:secret] token=[REDACTED:secret]";
     assert_eq!(audited(&till, json!({ "arguments": { "text": masked } })).len(), 2);
     assert!(files_with_card(till.state_dir()).is_empty());
-    let note = ann.read(&format!("note://{}/view", key_of("bob"))).await.unwrap();
+    let note = client.read(&format!("note://{}/view", SECRET.replace(' ', "%20"))).await.unwrap();
     assert_eq!(note.text(), "Note: [REDACTED:secret]");
 }

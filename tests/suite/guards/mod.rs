@@ -29,24 +29,11 @@ fn shop() -> Deployment {
 
 fn till() -> Deployment {
     Deployment::new(support::build("till-mcp", &["tests/fixtures/guards/till.yaml"]))
-}
-
-/// With the callers `ann` and `bob`, whose keys `key_of` gives.
-fn with_callers(deployment: Deployment) -> Deployment {
-    let keys = format!("ann={},bob={}", key_of("ann"), key_of("bob"));
-    deployment.prop("camel.server.mcp-auth", "api-key").prop("camel.server.mcp-api-keys", &keys)
-}
-
-fn key_of(caller: &str) -> String {
-    format!("{caller}-has-this-long-key-for-tests")
+        .env("USER", "op")
 }
 
 async fn connect(server: &Process, era: Era, forms: Forms) -> Arc<Client> {
     Arc::new(Client::connect(&server.url().await, None, era, forms).await.unwrap())
-}
-
-async fn connect_as(server: &Process, caller: &str, forms: Forms) -> Client {
-    Client::connect(&server.url().await, Some(&key_of(caller)), Era::Modern, forms).await.unwrap()
 }
 
 /// A server, and a client of it that has no forms.

@@ -79,6 +79,7 @@ pub fn tool(
     fields.add("tags", strings(&listing.tags));
     fields.add("input_schema", literal::lines(&schema(&tool.input_schema)));
     fields.add("full_schema", option(tool.full_schema.as_deref().map(literal::string)));
+    fields.add("output_schema", option(None));
     let hints = tool.hints;
     let hints = [
         ("read_only", hints.read_only),

@@ -43,6 +43,8 @@ pub struct Tool {
     pub input_schema: &'static str,
     /// The schema to enforce, where clients are shown a plainer one.
     pub full_schema: Option<&'static str>,
+    /// What every result that is no error must fit.
+    pub output_schema: Option<&'static str>,
     pub hints: Hints,
     pub effects: Effects,
     pub guards: Guards,

@@ -39,6 +39,7 @@ mod tools {
             tags: &[],
             input_schema: r#"{"properties":{"n":{"type":"integer"}},"required":["n"]}"#,
             full_schema: None,
+            output_schema: None,
             hints: Hints::NONE,
             effects: Effects { sends, ..Effects::NONE },
             guards: Guards { remember_for, redact: &[Redact::CreditCard], ..Guards::DEFAULT },

@@ -150,7 +150,8 @@ fn parse(text: &str) -> Option<Value> {
     (!value.is_string() && !lost_digits).then_some(value)
 }
 
-fn fault(error: &ValidationError<'_>) -> String {
+/// Says where and what, without the value.
+pub fn fault(error: &ValidationError<'_>) -> String {
     let path = error.instance_path().as_str();
     let what = match error.kind() {
         Kind::Required { property } => {
@@ -169,7 +170,7 @@ fn fault(error: &ValidationError<'_>) -> String {
             None => printable(&error.masked().to_string()),
         },
     };
-    format!("{}: {what}", printable(if path.is_empty() { "the arguments" } else { path }))
+    format!("{}: {what}", printable(if path.is_empty() { "the whole" } else { path }))
 }
 
 /// An alternative of the right type is nearer than any of the wrong one.

@@ -174,7 +174,7 @@ impl Engine {
             return Err(Refusal::Invalid(wording::invalid_arguments(route.name, &faults)));
         }
         let mut call = visit.call(route.name, None).map_err(Refusal::Failed)?;
-        let ending = run::run(route.kind, route.handler, &mut call, &arguments).await;
+        let ending = run::run(route.kind, route.handler, None, &mut call, &arguments).await;
         let has_failed = !matches!(ending, Ending::Replied(_));
         let reply = result::present(ending.reply(), route.redactor.get(), &self.settings.limits);
         match (reply.is_error, has_failed) {

@@ -50,7 +50,7 @@ impl Engine {
         let (id, key) = (visit.id.clone(), visit.id.clone());
         let mut own = Record { id, key, origin: String::new(), parked: None, ..record.clone() };
         let ending = match self.store.transact(|tables| self.claim(tables, &mut own, &visit.id)) {
-            Ok(()) => self.perform(&visit, &endpoint.handler, endpoint.effects, &mut call),
+            Ok(()) => self.perform(&visit, &endpoint.handler, None, endpoint.effects, &mut call),
             Err(error) => Ending::Unavailable(visit.unavailable(&error)),
         };
         let (was_told, outcome, reply) = (ending.has_committed(), ending.outcome(), ending.reply());

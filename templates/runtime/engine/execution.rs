@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::catalog::Exposed;
+use super::output::Output;
 use super::records::{self, KEPT, Settlement};
 use super::run::{self, Ending};
 use super::visit::Visit;
@@ -42,7 +43,7 @@ impl Engine {
             Ok(call) => call,
             Err((decision, why)) => {
                 claimed.visit.decision = decision;
-                return self.conclude(claimed, Ending::Replied(Reply::refusal(why)), false);
+                return self.conclude(claimed, Ending::Replied(Reply::refusal(why)), None);
             }
         };
         call.approved_by.clone_from(&claimed.record.approver);
@@ -50,13 +51,19 @@ impl Engine {
         call.has_forms = claimed.has_forms;
         call.answers = claimed.form.as_ref().map(forms::answers).unwrap_or_default();
 
-        let ending = self.perform(&claimed.visit, &tool.handler, tool.effects, &mut call);
+        let ending = self.perform(
+            &claimed.visit,
+            &tool.handler,
+            claimed.exposed.output.as_ref(),
+            tool.effects,
+            &mut call,
+        );
         let outcome = match (ending, claimed.form.as_mut()) {
             (Ending::Asked(question), Some(form)) if !call.is_irreversible() => {
                 form.answers.truncate(call.answers.len());
                 self.suspend(claimed, question)
             }
-            (ending, _) => self.conclude(claimed, ending, call.is_irreversible()),
+            (ending, _) => self.conclude(claimed, ending, Some(&call)),
         };
         self.run_those_approved_by(&call);
         outcome
@@ -67,6 +74,7 @@ impl Engine {
         self: &Arc<Self>,
         visit: &Visit,
         handler: &Handler,
+        output: Option<&Output>,
         effects: Effects,
         call: &mut Call,
     ) -> Ending {
@@ -80,6 +88,7 @@ impl Engine {
         tokio::runtime::Handle::current().block_on(run::run(
             "Tool",
             handler,
+            output,
             call,
             &visit.arguments,
         ))
@@ -109,7 +118,9 @@ impl Engine {
         }
     }
 
-    fn conclude(&self, claimed: Claimed, ending: Ending, is_irreversible: bool) -> Outcome {
+    /// `call` is `None` if the route never began.
+    fn conclude(&self, claimed: Claimed, ending: Ending, call: Option<&Call>) -> Outcome {
+        let is_irreversible = call.is_some_and(Call::is_irreversible);
         let Claimed { exposed, mut visit, mut record, form, .. } = claimed;
         let window = exposed.tool.guards.remember_for;
         let has_committed = ending.has_committed();
@@ -134,7 +145,8 @@ impl Engine {
         let mut is_kept = true;
         if let Some(form) = form {
             let was_declined = form.answers.iter().any(|(_, action, _)| action != "accept");
-            is_kept = window.is_some() && (is_irreversible || (has_committed && !was_declined));
+            let is_void = !has_committed || was_declined || call.is_some_and(Call::is_undone);
+            is_kept = window.is_some() && (is_irreversible || !is_void);
             if !is_kept {
                 record.release_key();
             }

@@ -13,6 +13,7 @@ mod exchange;
 mod execution;
 mod forms;
 mod operator;
+mod output;
 mod pipeline;
 mod rate;
 mod records;

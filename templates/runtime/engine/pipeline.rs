@@ -11,10 +11,10 @@ use super::builtin::{self, Job};
 use super::catalog::{Exposed, REPEAT_OF, has_role_for};
 use super::run::{self, Ending};
 use super::visit::Visit;
-use super::{Engine, Outcome, Request, wording};
+use super::{Engine, Outcome, Request, result, wording};
 use crate::runtime::definition::{Approval, Tool};
 use crate::runtime::discovery;
-use crate::runtime::handler::{Call, Reply};
+use crate::runtime::handler::{Call, ProgressSink, Reply};
 
 /// How often a repeated call looks whether the first has ended in another process.
 const POLL: Duration = Duration::from_millis(50);
@@ -24,7 +24,27 @@ pub type Stop = (&'static str, String);
 
 impl Engine {
     /// May be dropped at any time: a write that has begun goes on, and is recorded.
-    pub async fn call_tool(self: &Arc<Self>, mut request: Request<'_>) -> Outcome {
+    pub async fn call_tool(self: &Arc<Self>, request: Request<'_>) -> Outcome {
+        self.call_tool_with_progress(request, None).await
+    }
+
+    pub async fn call_tool_with_progress(
+        self: &Arc<Self>,
+        request: Request<'_>,
+        progress: Option<ProgressSink>,
+    ) -> Outcome {
+        let output = self.catalog.tool(request.tool).and_then(|exposed| exposed.output.as_ref());
+        match (self.guard(request, progress).await, output) {
+            (Outcome::Reply(reply), Some(output)) => Outcome::Reply(output.deliver(reply)),
+            (outcome, _) => outcome,
+        }
+    }
+
+    async fn guard(
+        self: &Arc<Self>,
+        mut request: Request<'_>,
+        progress: Option<ProgressSink>,
+    ) -> Outcome {
         let (mut visit, exposed) = match self.route(&mut request) {
             Ok(routed) => routed,
             Err(outcome) => return outcome,
@@ -39,6 +59,7 @@ impl Engine {
             };
         };
         let tool = exposed.tool;
+        visit.progress = progress.map(|sink| result::redacting(sink, Arc::clone(exposed)));
         let repeat_of = repeat_of(&visit.arguments);
         let call = match check_arguments(exposed, &mut visit).and_then(|()| authorize(tool, &visit))
         {
@@ -127,7 +148,15 @@ impl Engine {
         request: Request<'_>,
     ) -> Outcome {
         call.has_forms = request.has_forms;
-        match run::run("Tool", &exposed.tool.handler, &mut call, &visit.arguments).await {
+        match run::run(
+            "Tool",
+            &exposed.tool.handler,
+            exposed.output.as_ref(),
+            &mut call,
+            &visit.arguments,
+        )
+        .await
+        {
             Ending::Asked(question) => {
                 let attempt = Attempt::new(self, exposed, visit, request, None, false);
                 Box::pin(self.blocking(|engine| engine.ask_for_read(attempt, question))).await

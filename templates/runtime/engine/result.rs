@@ -1,11 +1,15 @@
 //! What is done to every result before it is sent or stored: redaction, then the size cap.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use super::catalog::Exposed;
 use crate::runtime::data::Json;
-use crate::runtime::handler::{Block, Body, Reply};
+use crate::runtime::handler::{Block, Body, Progress, ProgressSink, Reply};
 use crate::runtime::redact::Redactor;
 use crate::runtime::settings::Limits;
+
+pub const CUT: &str = "[This result was cut";
 
 pub fn present(reply: Reply, redactor: &Redactor, limits: &Limits) -> Reply {
     present_with_advice(reply, redactor, limits, "")
@@ -44,6 +48,12 @@ pub fn present_with_advice(
     Reply { body, blocks: blocks.collect(), is_error: reply.is_error }
 }
 
+pub fn redacting(sink: ProgressSink, exposed: Arc<Exposed>) -> ProgressSink {
+    Arc::new(move |progress: Progress| {
+        sink(Progress { message: redacted(exposed.redactor(), progress.message), ..progress });
+    })
+}
+
 pub fn redacted(redactor: &Redactor, text: String) -> String {
     owned(redactor.text(&text)).unwrap_or(text)
 }
@@ -76,7 +86,7 @@ impl Room<'_> {
         let kept = &text[..text.floor_char_boundary(std::mem::take(&mut self.left))];
         let selector = if self.schema.contains(r#""replyFields""#) { " (replyFields)" } else { "" };
         format!(
-            "[This result was cut: it has {} bytes, and only the first {} follow, since the limit \
+            "{CUT}: it has {} bytes, and only the first {} follow, since the limit \
              is {} (cameleer.limits.result-size). Narrow the call with a filter, a shorter range \
              or fewer fields{selector}.]\n{kept}",
             text.len(),

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::{Engine, canonical, result, run, wording};
 use crate::runtime::audit::Entry;
-use crate::runtime::handler::{Call, Caller, Reply};
+use crate::runtime::handler::{Call, Caller, ProgressSink, Reply};
 use crate::runtime::redact::{ALWAYS, Redactor};
 use crate::runtime::{log, state};
 
@@ -31,6 +31,7 @@ pub struct Visit {
     pub decision: &'static str,
     pub approver: Option<String>,
     pub handle: Option<String>,
+    pub progress: Option<ProgressSink>,
     is_recorded: bool,
 }
 
@@ -68,6 +69,7 @@ impl Visit {
             decision: "allowed",
             approver: None,
             handle: None,
+            progress: None,
             is_recorded: false,
         }
     }
@@ -77,7 +79,10 @@ impl Visit {
         let environment = self.engine.environment();
         let environment = environment.map_err(|e| run::failure("Tool", name, &self.id, &e))?;
         let (id, caller) = (self.id.clone(), Arc::clone(&self.caller));
-        Ok(Call::new(name, id, caller, self.engine.deadline(timeout), Arc::clone(environment)))
+        let mut call =
+            Call::new(name, id, caller, self.engine.deadline(timeout), Arc::clone(environment));
+        call.progress.clone_from(&self.progress);
+        Ok(call)
     }
 
     /// From here on its records hold the arguments, as a write's do.

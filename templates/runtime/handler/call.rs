@@ -1,12 +1,15 @@
 //! One running call: who makes it, and its way to the outside.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use super::{
-    Answer, Backend, Caller, Decisions, Error, Question, Result, System, Transaction, Verdict,
+    Answer, Backend, Caller, Decisions, Error, Progress, ProgressSink, Question, Result, System,
+    Transaction, Verdict,
 };
+
+use crate::runtime::data::Number;
 
 /// A `{{key}}` that is read when the server starts: an index into `Baked::values`.
 #[derive(Clone, Copy)]
@@ -35,6 +38,11 @@ pub struct Call {
     /// How many things that no rollback takes back may have been sent.
     sent: usize,
     questions_asked: usize,
+    expects_failures: bool,
+    /// The route rolled back, and has begun no write since.
+    is_undone: bool,
+    last_progress: Mutex<Option<f64>>,
+    pub(crate) progress: Option<ProgressSink>,
     pub(crate) writes: Option<&'static dyn System>,
     pub(crate) idempotency_key: Option<String>,
     pub(crate) approved_by: Option<String>,
@@ -65,6 +73,10 @@ impl Call {
             transactions: Vec::new(),
             sent: 0,
             questions_asked: 0,
+            expects_failures: false,
+            is_undone: false,
+            last_progress: Mutex::new(None),
+            progress: None,
             writes: None,
             idempotency_key: None,
             approved_by: None,
@@ -137,6 +149,18 @@ impl Call {
         Err(Error::Ask(Box::new(question)))
     }
 
+    /// Tells a client that asked for it. Without `done` it counts up. A value that does not rise
+    /// is dropped, as the protocol demands.
+    pub fn progress(&self, done: Option<Number>, total: Option<Number>, message: &str) {
+        let Some(sink) = &self.progress else { return };
+        let mut last = self.last_progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let done = done.map_or(last.unwrap_or(0.0) + 1.0, Number::as_f64);
+        if done.is_finite() && last.is_none_or(|last| done > last) {
+            *last = Some(done);
+            sink(Progress { done, total: total.map(Number::as_f64), message: message.to_owned() });
+        }
+    }
+
     /// Approves a waiting call, which runs when this one has ended.
     pub async fn approve(&mut self, handle: &str, by: &str) -> Result<String> {
         let decided = self.decide(handle, by, Verdict::Approve)?;
@@ -170,6 +194,31 @@ impl Call {
         self.sent > 0
     }
 
+    /// The route may catch a failed statement, so its transaction must outlive one.
+    pub fn expect_failures(&mut self) {
+        self.expects_failures = true;
+    }
+
+    pub fn expects_failures(&self) -> bool {
+        self.expects_failures
+    }
+
+    /// Undoes its SQL so far. A later statement begins a new transaction.
+    pub fn roll_back(&mut self) {
+        self.transactions.clear();
+        self.is_undone = true;
+    }
+
+    /// Whether it leaves nothing behind, though it may end well.
+    pub(crate) fn is_undone(&self) -> bool {
+        self.is_undone && !self.is_irreversible()
+    }
+
+    /// For another run from the route's start.
+    pub(crate) fn restart(&mut self) {
+        (self.questions_asked, self.is_undone) = (0, false);
+    }
+
     /// Whether this call may change the database. All others are opened read-only.
     pub fn may_write(&self, system: &dyn System) -> bool {
         self.writes.is_some_and(|written| std::ptr::addr_eq(written, system))
@@ -193,6 +242,7 @@ impl Call {
         if known.is_none() {
             let begun = begin(self)?;
             self.transactions.push((system, Box::new(begun)));
+            self.is_undone &= !self.may_write(system);
         }
         let transaction: &mut dyn Any = self.transactions[index].1.as_mut();
         transaction.downcast_mut().ok_or_else(|| Error::failed("a system has two drivers"))

@@ -33,7 +33,7 @@ pub trait Backend: Any + Send + Sync {
 
 /// One call's work in one system. Dropping it rolls that work back.
 pub trait Transaction: Any + Send {
-    /// Called only for the system that the call may write. `Error::Unavailable` and
-    /// `Error::TimedOut` promise that nothing was committed; after any other it is unknown.
+    /// Called only for the system that the call may write. `Error::Unavailable`, `Conflict` and
+    /// `TimedOut` promise that nothing was committed; after any other it is unknown.
     fn commit(self: Box<Self>) -> BoxFuture<'static, Result<()>>;
 }

@@ -1,17 +1,20 @@
-//! What no generated server can be made to show: a panic, and callers other than `local`.
+//! The engine with hand-written tools, for what a route cannot be made to do at will.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;
 use tempfile::TempDir;
 
 use crate::runtime::definition::Server;
 use crate::runtime::engine::{Engine, Outcome, Request, Resumed};
-use crate::runtime::handler::Caller;
+use crate::runtime::handler::{Block, Body, Caller, Progress};
 use crate::runtime::prelude::*;
 use crate::runtime::settings::{Baked, Overrides, Settings};
 
 arguments! { pub struct Args { text: String, } }
+
+static CONFLICTED: AtomicBool = AtomicBool::new(false);
 
 async fn run(call: &mut Call, args: Args) -> Result<Reply> {
     if args.text.starts_with("approval-") {
@@ -22,6 +25,23 @@ async fn run(call: &mut Call, args: Args) -> Result<Reply> {
         call.mark_irreversible();
     }
     assert!(!args.text.starts_with("panic"), "the cause");
+    for done in [Some(5), Some(5), None, Some(2)] {
+        call.progress(done.map(Number::Int), None, &args.text);
+    }
+    match args.text.as_str() {
+        "conflict" if !CONFLICTED.swap(true, Ordering::Relaxed) => return Err(Error::Conflict),
+        "conflict after sending" => {
+            call.mark_irreversible();
+            return Err(Error::Conflict);
+        }
+        "thrown" => return Err(Error::rethrow(&Error::thrown("IOException", "the cause").catch()?)),
+        "handled" => {
+            call.roll_back();
+            return Ok(Reply::text(call.id()));
+        }
+        json if json.starts_with('{') => return Ok(Reply::text(json)),
+        _ => {}
+    }
     Ok(Reply::text(format!("ran for {}", call.principal())))
 }
 
@@ -42,7 +62,7 @@ const fn tool(name: &'static str, sends: bool, guards: Guards) -> Tool {
         description: "",
         tags: &[],
         input_schema: r#"{"properties":{"text":{}}}"#,
-        full_schema: None,
+        full_schema: None, output_schema: None,
         hints: Hints::NONE,
         effects: Effects { sends, ..Effects::NONE },
         guards,
@@ -62,12 +82,20 @@ static WRITE: Tool = tool("write", true, Guards {
     remember_for: Some(Duration::from_secs(3600)),
     ..Guards::DEFAULT
 });
+static TYPED: Tool = Tool {
+    output_schema: Some(r#"{"properties":{"n":{"type":"integer"}},"required":["n"]}"#),
+    ..tool("typed", false, Guards {
+        approval: Approval::When(predicate!(needs_approval)),
+        redact: &[Redact::CreditCard],
+        ..Guards::DEFAULT
+    })
+};
 static SERVER: Server = Server {
     name: "by-hand",
     version: "0",
     settings: Baked { defaults: &[], fixed: &[], values: &[] },
     systems: &[],
-    tools: &[&READ, &WRITE],
+    tools: &[&READ, &WRITE, &TYPED],
     resources: &[],
     prompts: &[],
     resource_tool: None,
@@ -143,4 +171,66 @@ async fn callers_share_no_role_limit_result_handle_or_form() {
     let resumed = Some(Resumed { state, answer: Some(json!({ "action": "accept" })) });
     let stolen = Request { has_forms: true, resumed, ..request("eve", "write", "large") };
     assert!(matches!(engine.call_tool(stolen).await, Outcome::Invalid(_)));
+}
+
+async fn reply(engine: &Arc<Engine>, tool: &str, text: &str) -> Reply {
+    let Outcome::Reply(reply) = engine.call_tool(request("ann", tool, text)).await else { panic!("no reply") };
+    reply
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_conflict_runs_again_unless_something_was_sent_and_a_handled_failure_is_not_remembered() {
+    let (engine, _folder) = open();
+    let calls = [
+        ("ann", "write", "conflict", "ran for ann"),
+        ("ann", "write", "conflict after sending", "may have happened"),
+        ("ann", "write", "thrown", "Tool write failed (error "),
+    ];
+    expect(&engine, &calls).await;
+    let first = reply(&engine, "write", "handled").await;
+    assert_ne!(first.body, reply(&engine, "write", "handled").await.body);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn with_an_output_schema_a_reply_fits_it_or_is_an_error_with_only_text() {
+    let (engine, _folder) = open();
+    assert_eq!(reply(&engine, "typed", r#"{"n":1}"#).await, Reply::json(Json::trusted(r#"{"n":1}"#)));
+    let long = json!({ "n": 1, "text": "a".repeat(200_000) }).to_string();
+    let cases = [
+        (r#"{"n":"1"}"#, "Tool typed failed"),
+        ("prose", "Tool typed failed"),
+        (r#"{"n":4111111111111111}"#, "The call succeeded"),
+        (&long, "The call succeeded"),
+        ("large", "The call to typed has not run"),
+    ];
+    for (text, opening) in cases {
+        let reply = reply(&engine, "typed", text).await;
+        assert!(reply.is_error && matches!(&reply.body, Body::Text(it) if it.starts_with(opening)), "{opening}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn progress_only_rises_and_is_redacted() {
+    let (engine, _folder) = open();
+    let (sender, received) = std::sync::mpsc::channel();
+    let sink = Arc::new(move |it: Progress| sender.send((it.done, it.message)).unwrap());
+    engine.call_tool_with_progress(request("ann", "typed", "4111111111111111"), Some(sink)).await;
+    let expected = [5.0, 6.0].map(|done| (done, "[REDACTED:creditCard]".to_owned()));
+    assert_eq!(received.try_iter().collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn content_blocks_are_read_from_json() {
+    let blocks = r#"[{"type":"image","mimeType":"image/png","data":"AQ=="},
+                     {"type":"resource","resource":{"uri":"a://b","text":"c"}}]"#;
+    let reply = Reply::of(&()).with_content(blocks).unwrap();
+    let expected = [
+        Block::Image { mime_type: "image/png".into(), data: vec![1] },
+        Block::File { uri: "a://b".into(), mime_type: "text/plain".into(), data: b"c".into() },
+    ];
+    assert_eq!((reply.body.as_str(), &reply.blocks[..]), ("", &expected[..]));
+    assert_eq!(Reply::of(&()).with_content(&()).unwrap(), Reply::of(&()));
+    for bad in ["prose", "[1]", r#"{"type":"image","mimeType":"a","data":"!"}"#] {
+        assert!(Reply::text("").with_content(bad).is_err(), "{bad}");
+    }
 }

@@ -195,6 +195,8 @@ async fn calls(
             conversation: None,
             has_forms: false,
             resumed: None,
+            progress: None,
+            traceparent: None,
         };
         match engine.call_tool(request).await {
             Outcome::Reply(reply) if !reply.is_error && reply.blocks.len() == notices => {}

@@ -103,8 +103,16 @@ async fn call(engine: &Arc<Engine>, tool: &str, mut text: String) -> Result<Exit
         Err(error) => return Err(format!("the arguments are not JSON: {error}")),
     };
     let caller = Arc::new(Caller::local());
-    let request =
-        Request { caller, tool, arguments, conversation: None, has_forms: false, resumed: None };
+    let request = Request {
+        caller,
+        tool,
+        arguments,
+        conversation: None,
+        has_forms: false,
+        resumed: None,
+        progress: None,
+        traceparent: None,
+    };
     let reply = match engine.call_tool(request).await {
         Outcome::Reply(reply) => reply,
         Outcome::Invalid(fault) => return Err(fault),

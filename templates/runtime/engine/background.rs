@@ -61,6 +61,10 @@ impl Engine {
         if let Err(error) = stored.await {
             log::error(format_args!("The head of the audit log was not stored: {error}"));
         }
+        for (_, backend) in self.environment.get().into_iter().flatten().flat_map(|it| &it.backends)
+        {
+            backend.close().await;
+        }
     }
 
     fn tend(self: &Arc<Self>, tick: u64, jobs: &Arc<Semaphore>) -> state::Result<()> {

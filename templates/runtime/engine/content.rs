@@ -108,7 +108,10 @@ impl Engine {
         arguments: Map<String, Value>,
     ) -> Result<(&'static Prompt, Reply), Refusal> {
         let visit =
-            self.admit_content(Visit::new(self, "prompt", caller, name, arguments.into()))?;
+            self.admit_content(match self.prompts().find(|prompt| prompt.name == name) {
+                Some(prompt) => Visit::of(self, "prompt", caller, prompt.name, arguments.into()),
+                None => Visit::new(self, "prompt", caller, name, arguments.into()),
+            })?;
         let filled = self.fill(&visit, name).await;
         visit.finish_content(filled)
     }

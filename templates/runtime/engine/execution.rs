@@ -82,7 +82,7 @@ impl Engine {
             if let Err(error) = visit.record_intent() {
                 return Ending::Unavailable(visit.unavailable(&error.into()));
             }
-            call.writes = effects.writes;
+            (call.writes, call.sends) = (effects.writes, effects.sends);
             call.decisions = Some(Arc::clone(self) as _);
         }
         tokio::runtime::Handle::current().block_on(run::run(

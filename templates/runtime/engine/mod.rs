@@ -36,7 +36,7 @@ use catalog::Catalog;
 pub use catalog::Listing;
 use digest::Digests;
 pub use digest::canonical;
-pub use exchange::{Outcome, Refusal, Request, Resumed};
+pub use exchange::{Observed, Outcome, Refusal, Request, Resumed};
 pub use operator::Waiting;
 use rate::Limiter;
 use records::Settlement;
@@ -50,12 +50,15 @@ use super::{audit, redact};
 /// Each write holds a thread. More wait without one, so that slow reads always find theirs.
 const WRITES_AT_ONCE: usize = 128;
 
+type Observer = Box<dyn Fn(&Observed<'_>) + Send + Sync>;
+
 pub struct Engine {
     server: &'static Server,
     settings: Settings,
     state_dir: PathBuf,
     catalog: Catalog,
     environment: OnceLock<Result<Arc<Environment>, String>>,
+    observer: OnceLock<Observer>,
     rate: Limiter,
     ids: Ids,
     digests: Digests,
@@ -107,6 +110,7 @@ impl Engine {
                 state_dir: state_dir.to_owned(),
                 catalog: Catalog::new(server, &settings),
                 environment: OnceLock::new(),
+                observer: OnceLock::new(),
                 rate: Limiter::per_minute(settings.limits.rate),
                 ids: Ids::default(),
                 digests: Digests::new(&store.digest_key()?),
@@ -134,6 +138,11 @@ impl Engine {
         &self.settings
     }
 
+    /// Has every call that ends shown to `observer`. Only the first observer counts.
+    pub fn observe(&self, observer: impl Fn(&Observed<'_>) + Send + Sync + 'static) {
+        self.observer.get_or_init(|| Box::new(observer));
+    }
+
     /// What was checked, each with what was verified or what is wrong.
     pub async fn check(&self) -> Vec<(String, Result<String, String>)> {
         let state = Ok(self.state_dir.display().to_string());
@@ -154,7 +163,7 @@ impl Engine {
         let head = self.blocking(|engine| engine.store.read(state::stored_head)).await;
         head.map_err(|error| error.to_string())?;
         for (system, backend) in &self.environment()?.backends {
-            backend.check().await.map_err(|cause| format!("{}: {cause}", system.name()))?;
+            backend.probe().await.map_err(|cause| format!("{}: {cause}", system.name()))?;
         }
         Ok(())
     }

@@ -45,6 +45,11 @@ impl Engine {
         Ok(records.map_err(|error| error.to_string())?.into_iter().filter_map(shown).collect())
     }
 
+    pub async fn waiting_count(self: &Arc<Self>) -> Result<u64, String> {
+        let count = self.blocking(|engine| engine.store.read(|tables| tables.count_waiting()));
+        count.await.map_err(|error| error.to_string())
+    }
+
     /// Approves the call and waits until it has run, in a running server or else here. The text
     /// says what was decided and how the call ended.
     pub async fn approve(self: &Arc<Self>, handle: &str, by: &str) -> Result<String, String> {

@@ -14,7 +14,7 @@ use super::visit::Visit;
 use super::{Engine, Outcome, Request, result, wording};
 use crate::runtime::definition::{Approval, Tool};
 use crate::runtime::discovery;
-use crate::runtime::handler::{Call, ProgressSink, Reply};
+use crate::runtime::handler::{Call, Reply};
 
 /// How often a repeated call looks whether the first has ended in another process.
 const POLL: Duration = Duration::from_millis(50);
@@ -25,30 +25,19 @@ pub type Stop = (&'static str, String);
 impl Engine {
     /// May be dropped at any time: a write that has begun goes on, and is recorded.
     pub async fn call_tool(self: &Arc<Self>, request: Request<'_>) -> Outcome {
-        self.call_tool_with_progress(request, None).await
-    }
-
-    pub async fn call_tool_with_progress(
-        self: &Arc<Self>,
-        request: Request<'_>,
-        progress: Option<ProgressSink>,
-    ) -> Outcome {
         let output = self.catalog.tool(request.tool).and_then(|exposed| exposed.output.as_ref());
-        match (self.guard(request, progress).await, output) {
+        match (self.guard(request).await, output) {
             (Outcome::Reply(reply), Some(output)) => Outcome::Reply(output.deliver(reply)),
             (outcome, _) => outcome,
         }
     }
 
-    async fn guard(
-        self: &Arc<Self>,
-        mut request: Request<'_>,
-        progress: Option<ProgressSink>,
-    ) -> Outcome {
+    async fn guard(self: &Arc<Self>, mut request: Request<'_>) -> Outcome {
         let (mut visit, exposed) = match self.route(&mut request) {
             Ok(routed) => routed,
             Err(outcome) => return outcome,
         };
+        visit.traceparent = request.traceparent.map(str::to_owned);
         if let Err((decision, why)) = self.let_in(&visit, exposed.map(Arc::as_ref)) {
             return Outcome::Reply(visit.refuse(decision, why));
         }
@@ -59,7 +48,8 @@ impl Engine {
             };
         };
         let tool = exposed.tool;
-        visit.progress = progress.map(|sink| result::redacting(sink, Arc::clone(exposed)));
+        visit.progress =
+            request.progress.take().map(|sink| result::redacting(sink, Arc::clone(exposed)));
         let repeat_of = repeat_of(&visit.arguments);
         let call = match check_arguments(exposed, &mut visit).and_then(|()| authorize(tool, &visit))
         {

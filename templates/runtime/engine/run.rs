@@ -14,7 +14,7 @@ use crate::runtime::log;
 
 /// The pause before a route that met a conflict runs again doubles between these.
 const FIRST_PAUSE: Duration = Duration::from_millis(4);
-const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
 /// Only a reply that is no error has committed.
 pub enum Ending {
@@ -66,7 +66,7 @@ pub async fn run(
     let mut longest_pause = FIRST_PAUSE;
     let result = loop {
         let result = run_once(handler, output, call, arguments).await;
-        if !matches!(result, Err(Error::Conflict)) || call.is_irreversible() {
+        if !matches!(result, Err(Error::Conflict(_))) || call.is_irreversible() {
             break result;
         }
         // At random, so that those who collided do not meet again.
@@ -90,10 +90,7 @@ pub async fn run(
             id,
             &format!("{}: {}", thrown.class, thrown.message),
         )),
-        Err(Error::Conflict) => Ending::Unavailable(format!(
-            "{kind} {name} collided with other calls, and was rolled back."
-        )),
-        Err(Error::Unavailable(why)) => {
+        Err(Error::Unavailable(why) | Error::Conflict(why)) => {
             log::warn(format_args!("{kind} {name} is unavailable (call {id}): {why}"));
             Ending::Unavailable(why)
         }

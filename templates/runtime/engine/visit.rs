@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Engine, canonical, result, run, wording};
+use super::{Engine, Observed, canonical, result, run, wording};
 use crate::runtime::audit::Entry;
 use crate::runtime::handler::{Call, Caller, ProgressSink, Reply};
 use crate::runtime::redact::{ALWAYS, Redactor};
@@ -32,6 +32,7 @@ pub struct Visit {
     pub approver: Option<String>,
     pub handle: Option<String>,
     pub progress: Option<ProgressSink>,
+    pub traceparent: Option<String>,
     is_recorded: bool,
 }
 
@@ -70,6 +71,7 @@ impl Visit {
             approver: None,
             handle: None,
             progress: None,
+            traceparent: None,
             is_recorded: false,
         }
     }
@@ -146,6 +148,21 @@ impl Visit {
     /// Its last record, which the caller must append.
     pub fn close(&mut self, outcome: &str, result: &str) -> String {
         self.is_recorded = true;
+        if let Some(observer) = self.engine.observer.get() {
+            observer(&Observed {
+                event: self.event,
+                id: &self.id,
+                caller: &self.caller.name,
+                tool: match self.name {
+                    Cow::Borrowed(name) if !name.is_empty() => Some(name),
+                    _ => None,
+                },
+                decision: self.decision,
+                outcome,
+                elapsed: self.started.elapsed(),
+                traceparent: self.traceparent.as_deref(),
+            });
+        }
         self.fields(self.event, Some(outcome), Some(result))
     }
 
@@ -173,10 +190,11 @@ impl Visit {
 impl Drop for Visit {
     /// The client went away while the call read or waited.
     fn drop(&mut self) {
-        if !self.is_recorded
-            && let Err(error) =
-                self.engine.audit.append(&self.fields(self.event, Some("cancelled"), None))
-        {
+        if self.is_recorded {
+            return;
+        }
+        let fields = self.close("cancelled", "");
+        if let Err(error) = self.engine.audit.append(&fields) {
             log::error(format_args!("Call {} is missing from the audit log: {error}", self.id));
         }
     }

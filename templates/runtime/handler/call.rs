@@ -44,6 +44,7 @@ pub struct Call {
     last_progress: Mutex<Option<f64>>,
     pub(crate) progress: Option<ProgressSink>,
     pub(crate) writes: Option<&'static dyn System>,
+    pub(crate) sends: bool,
     pub(crate) idempotency_key: Option<String>,
     pub(crate) approved_by: Option<String>,
     pub(crate) approval_handle: Option<String>,
@@ -78,6 +79,7 @@ impl Call {
             last_progress: Mutex::new(None),
             progress: None,
             writes: None,
+            sends: false,
             idempotency_key: None,
             approved_by: None,
             approval_handle: None,
@@ -222,6 +224,11 @@ impl Call {
     /// Whether this call may change the database. All others are opened read-only.
     pub fn may_write(&self, system: &dyn System) -> bool {
         self.writes.is_some_and(|written| std::ptr::addr_eq(written, system))
+    }
+
+    /// Whether its route can send what no rollback takes back.
+    pub fn may_send(&self) -> bool {
+        self.sends
     }
 
     pub fn backend<B: Backend>(&self, system: &dyn System) -> Result<Arc<B>> {

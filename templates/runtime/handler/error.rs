@@ -12,7 +12,8 @@ pub enum Error {
     /// A failure with a class for `doCatch`. Uncaught, it is treated as `Failed` is.
     Thrown(Box<Exception>),
     /// Another transaction came first. Unless something irreversible was sent, the route runs again.
-    Conflict,
+    /// The text is for the client, should that never work.
+    Conflict(String),
     /// A fault that the client may read, such as a locked database or a limit. It holds no data.
     Unavailable(String),
     TimedOut,

@@ -29,6 +29,16 @@ pub trait Backend: Any + Send + Sync {
 
     /// For the `check` command: what was verified, or what is wrong.
     fn check(&self) -> BoxFuture<'_, Result<String, String>>;
+
+    /// For readiness probes, which come often.
+    fn probe(&self) -> BoxFuture<'_, Result<(), String>> {
+        Box::pin(async { self.check().await.map(drop) })
+    }
+
+    /// Before the process ends, when no write is running.
+    fn close(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// One call's work in one system. Dropping it rolls that work back.

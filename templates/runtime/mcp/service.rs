@@ -73,6 +73,8 @@ impl Service {
     pub(super) async fn call(&self, call: ToolCall<'_>) -> Outcome {
         let conversation = call.meta.get("io.cameleer/conversationId");
         let request = Request {
+            progress: None,
+            traceparent: None,
             caller: Arc::clone(&self.caller),
             tool: call.name,
             arguments: call.arguments,

@@ -29,10 +29,10 @@ async fn run(call: &mut Call, args: Args) -> Result<Reply> {
         call.progress(done.map(Number::Int), None, &args.text);
     }
     match args.text.as_str() {
-        "conflict" if !CONFLICTED.swap(true, Ordering::Relaxed) => return Err(Error::Conflict),
+        "conflict" if !CONFLICTED.swap(true, Ordering::Relaxed) => return Err(Error::Conflict(String::new())),
         "conflict after sending" => {
             call.mark_irreversible();
-            return Err(Error::Conflict);
+            return Err(Error::Conflict(String::new()));
         }
         "thrown" => return Err(Error::rethrow(&Error::thrown("IOException", "the cause").catch()?)),
         "handled" => {
@@ -116,7 +116,7 @@ fn request<'a>(caller: &str, tool: &'a str, text: &str) -> Request<'a> {
         arguments: ["text", "handle"].map(|name| (name.to_owned(), json!(text))).into_iter().collect(),
         conversation: None,
         has_forms: false,
-        resumed: None,
+        resumed: None, progress: None, traceparent: None,
     }
 }
 
@@ -214,7 +214,7 @@ async fn progress_only_rises_and_is_redacted() {
     let (engine, _folder) = open();
     let (sender, received) = std::sync::mpsc::channel();
     let sink = Arc::new(move |it: Progress| sender.send((it.done, it.message)).unwrap());
-    engine.call_tool_with_progress(request("ann", "typed", "4111111111111111"), Some(sink)).await;
+    engine.call_tool(Request { progress: Some(sink), ..request("ann", "typed", "4111111111111111") }).await;
     let expected = [5.0, 6.0].map(|done| (done, "[REDACTED:creditCard]".to_owned()));
     assert_eq!(received.try_iter().collect::<Vec<_>>(), expected);
 }

@@ -29,12 +29,16 @@ async fn run(call: &mut Call, args: Args) -> Result<Reply> {
         call.progress(done.map(Number::Int), None, &args.text);
     }
     match args.text.as_str() {
-        "conflict" if !CONFLICTED.swap(true, Ordering::Relaxed) => return Err(Error::Conflict(String::new())),
+        "conflict" if !CONFLICTED.swap(true, Ordering::Relaxed) => {
+            return Err(Error::Conflict(String::new()));
+        }
         "conflict after sending" => {
             call.mark_irreversible();
             return Err(Error::Conflict(String::new()));
         }
-        "thrown" => return Err(Error::rethrow(&Error::thrown("IOException", "the cause").catch()?)),
+        "thrown" => {
+            return Err(Error::rethrow(&Error::thrown("IOException", "the cause").catch()?));
+        }
         "handled" => {
             call.roll_back();
             return Ok(Reply::text(call.id()));
@@ -62,7 +66,8 @@ const fn tool(name: &'static str, sends: bool, guards: Guards) -> Tool {
         description: "",
         tags: &[],
         input_schema: r#"{"properties":{"text":{}}}"#,
-        full_schema: None, output_schema: None,
+        full_schema: None,
+        output_schema: None,
         hints: Hints::NONE,
         effects: Effects { sends, ..Effects::NONE },
         guards,
@@ -71,24 +76,36 @@ const fn tool(name: &'static str, sends: bool, guards: Guards) -> Tool {
     }
 }
 
-static READ: Tool = tool("read", false, Guards {
-    allowed_roles: &["ann's", "bob's"],
-    rate_limit: Some(RateLimit { calls: 1, period: Duration::from_secs(3600) }),
-    ..Guards::DEFAULT
-});
-static WRITE: Tool = tool("write", true, Guards {
-    authorize: Some(predicate!(allows)),
-    approval: Approval::When(predicate!(needs_approval)),
-    remember_for: Some(Duration::from_secs(3600)),
-    ..Guards::DEFAULT
-});
+static READ: Tool = tool(
+    "read",
+    false,
+    Guards {
+        allowed_roles: &["ann's", "bob's"],
+        rate_limit: Some(RateLimit { calls: 1, period: Duration::from_secs(3600) }),
+        ..Guards::DEFAULT
+    },
+);
+static WRITE: Tool = tool(
+    "write",
+    true,
+    Guards {
+        authorize: Some(predicate!(allows)),
+        approval: Approval::When(predicate!(needs_approval)),
+        remember_for: Some(Duration::from_secs(3600)),
+        ..Guards::DEFAULT
+    },
+);
 static TYPED: Tool = Tool {
     output_schema: Some(r#"{"properties":{"n":{"type":"integer"}},"required":["n"]}"#),
-    ..tool("typed", false, Guards {
-        approval: Approval::When(predicate!(needs_approval)),
-        redact: &[Redact::CreditCard],
-        ..Guards::DEFAULT
-    })
+    ..tool(
+        "typed",
+        false,
+        Guards {
+            approval: Approval::When(predicate!(needs_approval)),
+            redact: &[Redact::CreditCard],
+            ..Guards::DEFAULT
+        },
+    )
 };
 static SERVER: Server = Server {
     name: "by-hand",
@@ -113,10 +130,15 @@ fn request<'a>(caller: &str, tool: &'a str, text: &str) -> Request<'a> {
     Request {
         caller: Arc::new(Caller { name: caller.to_owned(), roles: vec![format!("{caller}'s")] }),
         tool,
-        arguments: ["text", "handle"].map(|name| (name.to_owned(), json!(text))).into_iter().collect(),
+        arguments: ["text", "handle"]
+            .map(|name| (name.to_owned(), json!(text)))
+            .into_iter()
+            .collect(),
         conversation: None,
         has_forms: false,
-        resumed: None, progress: None, traceparent: None,
+        resumed: None,
+        progress: None,
+        traceparent: None,
     }
 }
 
@@ -174,7 +196,9 @@ async fn callers_share_no_role_limit_result_handle_or_form() {
 }
 
 async fn reply(engine: &Arc<Engine>, tool: &str, text: &str) -> Reply {
-    let Outcome::Reply(reply) = engine.call_tool(request("ann", tool, text)).await else { panic!("no reply") };
+    let Outcome::Reply(reply) = engine.call_tool(request("ann", tool, text)).await else {
+        panic!("no reply")
+    };
     reply
 }
 
@@ -194,7 +218,10 @@ async fn a_conflict_runs_again_unless_something_was_sent_and_a_handled_failure_i
 #[tokio::test(flavor = "multi_thread")]
 async fn with_an_output_schema_a_reply_fits_it_or_is_an_error_with_only_text() {
     let (engine, _folder) = open();
-    assert_eq!(reply(&engine, "typed", r#"{"n":1}"#).await, Reply::json(Json::trusted(r#"{"n":1}"#)));
+    assert_eq!(
+        reply(&engine, "typed", r#"{"n":1}"#).await,
+        Reply::json(Json::trusted(r#"{"n":1}"#))
+    );
     let long = json!({ "n": 1, "text": "a".repeat(200_000) }).to_string();
     let cases = [
         (r#"{"n":"1"}"#, "Tool typed failed"),
@@ -205,7 +232,10 @@ async fn with_an_output_schema_a_reply_fits_it_or_is_an_error_with_only_text() {
     ];
     for (text, opening) in cases {
         let reply = reply(&engine, "typed", text).await;
-        assert!(reply.is_error && matches!(&reply.body, Body::Text(it) if it.starts_with(opening)), "{opening}");
+        assert!(
+            reply.is_error && matches!(&reply.body, Body::Text(it) if it.starts_with(opening)),
+            "{opening}"
+        );
     }
 }
 
@@ -214,7 +244,9 @@ async fn progress_only_rises_and_is_redacted() {
     let (engine, _folder) = open();
     let (sender, received) = std::sync::mpsc::channel();
     let sink = Arc::new(move |it: Progress| sender.send((it.done, it.message)).unwrap());
-    engine.call_tool(Request { progress: Some(sink), ..request("ann", "typed", "4111111111111111") }).await;
+    engine
+        .call_tool(Request { progress: Some(sink), ..request("ann", "typed", "4111111111111111") })
+        .await;
     let expected = [5.0, 6.0].map(|done| (done, "[REDACTED:creditCard]".to_owned()));
     assert_eq!(received.try_iter().collect::<Vec<_>>(), expected);
 }

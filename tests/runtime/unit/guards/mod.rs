@@ -1,1 +1,7 @@
+//! Properties of the guards' parts. The whole is tested through a binary, in tests/suite/guards/.
 
+mod arguments;
+mod audit;
+mod engine;
+mod redaction;
+mod store;

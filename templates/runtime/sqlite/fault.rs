@@ -10,6 +10,8 @@ pub enum Fault {
     TooLarge(usize),
     /// No connection came free before the deadline.
     Crowded,
+    /// SQLite ended the transaction at an earlier error, which the route caught.
+    RolledBack,
     /// The data does not fit what the route expects. The text holds none of it.
     Unexpected(String),
 }
@@ -46,10 +48,12 @@ impl Fault {
 
     pub fn into_error(self, database: &str, sql: &str) -> Error {
         let unavailable = |why: &str| Error::Unavailable(format!("The database {database} {why}."));
-        let failed =
-            |cause| Error::Failed(format!("data source {database}: {}", within(sql, cause)));
+        let failed = |cause| {
+            Error::thrown("SQLException", format!("data source {database}: {}", within(sql, cause)))
+        };
         match self {
             Self::Unexpected(cause) => failed(cause),
+            Self::RolledBack => unavailable("undid this call's changes after an error"),
             Self::Crowded => unavailable("is busy with other calls. Try again later"),
             Self::TooLarge(limit) => unavailable(&format!(
                 "found more than {limit} bytes of rows (cameleer.limits.query-size). Ask for less"

@@ -89,8 +89,9 @@ fn commit(mut call: Call) -> Result<()> {
 
 #[track_caller]
 fn failed<T: std::fmt::Debug>(result: Result<T>) -> String {
-    let Err(Error::Failed(cause)) = result else { panic!("not a failure: {result:?}") };
-    cause
+    let Err(Error::Thrown(exception)) = result else { panic!("not a failure: {result:?}") };
+    assert_eq!(exception.class, "SQLException");
+    exception.message
 }
 
 #[track_caller]

@@ -81,7 +81,7 @@ fn an_interrupted_write_leaves_nothing_and_lets_nothing_follow() {
     let mut call = notes.writer(SHORT);
     NOTES.execute(&mut call, ADD, &[]).unwrap();
     assert!(matches!(NOTES.execute(&mut call, ENDLESS_WRITE, &[]), Err(Error::TimedOut)));
-    assert!(failed(NOTES.execute(&mut call, ADD, &[])).contains("ended the transaction"));
+    assert!(unavailable(NOTES.execute(&mut call, ADD, &[])).contains("undid"));
     drop(call);
     assert_eq!(notes.count(), 2);
     NOTES.execute(&mut notes.writer(LONG), ADD, &[]).unwrap();
@@ -140,4 +140,20 @@ fn a_commit_that_a_foreign_key_stops_is_known_to_have_kept_nothing() {
     NOTES.execute(&mut call, "insert into links values (99)", &[]).unwrap();
     assert!(unavailable(commit(call)).contains("foreign key"));
     assert_eq!(NOTES.value(&mut notes.writer(LONG), COUNT, &[]).unwrap(), Some(2_i64));
+}
+
+#[test]
+fn a_call_goes_on_after_an_error_only_while_its_transaction_stands() {
+    let notes = Notes::new(&[]);
+    let after = |clash| {
+        let mut call = notes.writer(LONG);
+        NOTES.execute(&mut call, ADD, &[]).unwrap();
+        assert!(failed(NOTES.execute(&mut call, clash, &[])).contains("UNIQUE"));
+        (NOTES.execute(&mut call, ADD, &[]), commit(call))
+    };
+    let (next, committed) = after("insert or rollback into notes (id) values (1)");
+    assert!(unavailable(next).contains("undid") && unavailable(committed).contains("undid"));
+    assert_eq!(notes.count(), 2);
+    assert!(matches!(after("insert into notes (id) values (1)"), (Ok(1), Ok(()))));
+    assert_eq!(notes.count(), 4);
 }

@@ -7,7 +7,7 @@ use super::mock::{Mock, Seen};
 use crate::support;
 
 pub const MODE: Mode = Mode { transport: Transport::Stdio, era: Era::Modern };
-const SPECS: [&str; 3] = [
+pub const SPECS: [&str; 3] = [
     "tests/fixtures/openapi/depot.yaml",
     "tests/fixtures/openapi/legacy.json",
     "tests/fixtures/openapi/modern.yaml",

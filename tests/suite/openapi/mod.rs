@@ -3,6 +3,7 @@
 mod corpus;
 mod credentials;
 mod discovery;
+mod example;
 mod fixture;
 mod gitea;
 mod guards;

@@ -5,7 +5,7 @@ mod wire;
 
 pub use wire::{Credential, Media, Style, is_safe};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Api {
     /// The STEM in its settings' keys.
     pub name: String,
@@ -35,7 +35,10 @@ impl Api {
 pub type Security = Vec<Vec<(String, String)>>;
 
 /// What is `None` here is as the API, or the runtime, has it.
+#[derive(Clone, Default)]
 pub struct Request {
+    /// As it is written.
+    pub operation_id: Option<String>,
     pub method: String,
     /// With `{parameters}`, and perhaps a fixed query.
     pub path: String,
@@ -50,6 +53,7 @@ pub struct Request {
     pub reply_fields: Option<usize>,
 }
 
+#[derive(Clone)]
 pub struct Body {
     pub media: Media,
     pub content_type: String,
@@ -60,6 +64,7 @@ pub struct Body {
 }
 
 /// A value, and where in the request it goes.
+#[derive(Clone)]
 pub struct Input {
     /// As the API knows it.
     pub name: String,

@@ -8,9 +8,15 @@ use crate::yaml::Node;
 
 /// The URL of the first server that `levels` name, the nearest first. Notes its variables in `api`.
 pub fn server(documents: &Documents, levels: &[&Node], api: &mut Api) -> Option<String> {
-    if documents.version == Version::Swagger {
-        return swagger_server(documents.root);
-    }
+    let url = match documents.version {
+        Version::Swagger => swagger_server(documents.root),
+        Version::V30 | Version::V31 => listed_server(levels, api),
+    };
+    // The runtime would read a placeholder, and so let another's description take a secret.
+    url.filter(|url| !url.contains("{{"))
+}
+
+fn listed_server(levels: &[&Node], api: &mut Api) -> Option<String> {
     let server = levels.iter().find_map(|level| level.items("servers").first())?;
     let mut url = server.string("url").map(str::trim).filter(|url| !url.is_empty())?.to_owned();
     for (name, variable) in server.get("variables").into_iter().flat_map(Node::entries) {

@@ -152,6 +152,7 @@ impl<'a> Builder<'a> {
         let levels = [levels, &[documents.root]].concat();
         let server = access::server(documents, &levels, &mut self.api);
         let request = Request {
+            operation_id: operation.id().map(str::to_owned),
             method: operation.method.clone(),
             path,
             is_write,

@@ -9,8 +9,27 @@ const WIDTH: usize = 100;
 
 /// A tool's `run`. `fields[i]` is the field of argument i, and `api` the name of the API's static.
 pub fn handler(request: &Request, fields: &[String], api: &str) -> String {
-    let mut calls =
-        vec![format!("request({}, {})", string(&request.method), string(&request.path))];
+    let values: Vec<_> = fields.iter().map(|field| format!("&args.{field}")).collect();
+    let calls = calls(request, &string(&request.path), &values, api);
+    let one_line = format!("    let request = {api}.{};", calls.join("."));
+    let statement = if calls.len() <= 2 && one_line.len() <= WIDTH {
+        one_line
+    } else {
+        format!("    let request = {api}\n        .{};", calls.join("\n        ."))
+    };
+    let args = if fields.is_empty() { "_" } else { "args" };
+    let selected = request.reply_fields.map(|at| format!("args.{}.as_deref()", fields[at]));
+    let selected = selected.as_deref().unwrap_or("None");
+    format!(
+        "pub async fn run(call: &mut Call, {args}: Args) -> Result<Reply> {{\n\
+         {statement}\n    reply_to(call, request, {selected}).await\n}}\n"
+    )
+}
+
+/// The calls on the API's static that build the request. `path` is code, and `values[i]` is code for
+/// argument i as a `&dyn Data`.
+pub fn calls(request: &Request, path: &str, values: &[String], api: &str) -> Vec<String> {
+    let mut calls = vec![format!("request({}, {path})", string(&request.method))];
     if request.is_write == is_safe(&request.method) {
         calls.push(format!("writes({})", request.is_write));
     }
@@ -27,29 +46,16 @@ pub fn handler(request: &Request, fields: &[String], api: &str) -> String {
     let in_body =
         |input: &&Input| matches!(input.place, Place::Field | Place::Content | Place::ContentType);
     let (parts, parameters): (Vec<_>, Vec<_>) = request.inputs.iter().partition(in_body);
-    calls.extend(parameters.into_iter().map(|parameter| input(parameter, fields, api)));
+    calls.extend(parameters.into_iter().map(|parameter| input(parameter, values, api)));
     calls.extend(request.body.iter().flat_map(body));
-    calls.extend(parts.into_iter().map(|part| input(part, fields, api)));
-
-    let one_line = format!("    let request = {api}.{};", calls.join("."));
-    let statement = if calls.len() <= 2 && one_line.len() <= WIDTH {
-        one_line
-    } else {
-        format!("    let request = {api}\n        .{};", calls.join("\n        ."))
-    };
-    let args = if fields.is_empty() { "_" } else { "args" };
-    let selected = request.reply_fields.map(|at| format!("args.{}.as_deref()", fields[at]));
-    let selected = selected.as_deref().unwrap_or("None");
-    format!(
-        "pub async fn run(call: &mut Call, {args}: Args) -> Result<Reply> {{\n\
-         {statement}\n    reply_to(call, request, {selected}).await\n}}\n"
-    )
+    calls.extend(parts.into_iter().map(|part| input(part, values, api)));
+    calls
 }
 
-fn input(input: &Input, fields: &[String], api: &str) -> String {
+fn input(input: &Input, values: &[String], api: &str) -> String {
     let name = string(&input.name);
     let value = match input.source {
-        Source::Argument(at) => format!("&args.{}", fields[at]),
+        Source::Argument(at) => values[at].clone(),
         Source::Pin => format!("&{api}.pinned(call, {name})?"),
     };
     let styled = |method: &str, style: Style, usual: Style, reserved: bool| match reserved {

@@ -18,7 +18,7 @@ use crate::runtime::settings::{Settings, keys};
 pub struct Api {
     /// The STEM in `cameleer.api.STEM.*`.
     pub name: &'static str,
-    /// A URL, which may be relative or hold `{variables}`.
+    /// A URL, which may be relative, or hold `{variables}` and `{{placeholders}}`.
     pub server: Option<&'static str>,
     /// Every server that an operation uses. `None` is the place where the description was served.
     pub servers: &'static [Option<&'static str>],
@@ -64,7 +64,12 @@ impl Api {
     /// `base-url` stands for every server, so that a sandbox's calls never reach the real API.
     fn locate(&self, server: Option<&str>, settings: &Settings) -> Result<Url, String> {
         let key = self.key("base-url");
-        let mut described = server.unwrap_or_default().to_owned();
+        let (written, base) = (server.unwrap_or_default(), settings.text(&key)?);
+        let mut described = match base {
+            None => settings.resolve(written)?,
+            Some(_) if written.contains("{{") => String::new(),
+            Some(_) => written.to_owned(),
+        };
         for Variable { name, default } in self.variables {
             let value = settings.text(&self.key(&format!("server.{name}")))?;
             let value = value.as_deref().unwrap_or(default);
@@ -72,7 +77,7 @@ impl Api {
         }
         let is_relative = !described.contains("://");
         let is_own = server != self.server;
-        let base = match settings.text(&key)? {
+        let base = match base {
             Some(base) => http_url(&base).ok_or_else(|| {
                 format!("{key} must be an http or https URL, with no query and no user or password")
             })?,
@@ -86,7 +91,7 @@ impl Api {
             })?,
         };
         // A relative server is a path on the host that served the description.
-        if is_relative && server.is_some() && (is_own || base.path() == "/") {
+        if is_relative && !described.is_empty() && (is_own || base.path() == "/") {
             let joined = base.join(&described).ok().filter(|url| url.origin() == base.origin());
             return Ok(joined.unwrap_or(base));
         }

@@ -3,13 +3,14 @@
 mod api;
 mod auth;
 mod body;
-mod client;
+pub(crate) mod client;
 pub(crate) mod encode;
 mod exchange;
 mod oauth;
 mod request;
 mod result;
 pub(crate) mod select;
+pub mod step;
 mod wire;
 
 pub use api::{Api, Pin, Variable};
@@ -21,5 +22,5 @@ pub use wire::{Credential, Media, Style};
 
 /// What handlers that call an API are written with.
 pub mod prelude {
-    pub use super::{Api, Credential, Media, Pin, Scheme, Style, Variable, reply_to};
+    pub use super::{Api, Credential, Media, Pin, Scheme, Style, Variable, reply_to, step};
 }

@@ -82,9 +82,7 @@ impl Request {
 
     pub fn path_as(mut self, name: &str, style: Style, value: &dyn Data) -> Self {
         let text = encode::text(name, style, &encode::parsed(value.to_value()), encode::strictly);
-        // Some servers decode a slash before they resolve the dots beside it.
-        let climbs = text.split("%2F").flat_map(|part| part.split("%5C")).any(|part| part == "..");
-        if text.is_empty() || text == "." || climbs {
+        if !is_segment(&text) {
             return self.refuse(format!("`{name}` must not be empty, `.` or `..`, or hold `../`."));
         }
         self.0.path = self.0.path.replace(&format!("{{{name}}}"), &text);
@@ -234,6 +232,13 @@ impl Request {
         self.0.fault.get_or_insert(fault);
         self
     }
+}
+
+/// Whether a percent-encoded value stays in its segment of a path.
+pub(super) fn is_segment(encoded: &str) -> bool {
+    // Some servers decode a slash before they resolve the dots beside it.
+    let mut parts = encoded.split("%2F").flat_map(|part| part.split("%5C"));
+    !matches!(encoded, "" | ".") && parts.all(|part| part != "..")
 }
 
 pub(super) fn header(name: &str, text: &str) -> Option<(HeaderName, HeaderValue)> {

@@ -58,7 +58,7 @@ fn success(mut response: Response, api: &str, fields: &[String]) -> Reply {
     reply
 }
 
-fn failure(response: &Response) -> String {
+pub(super) fn failure(response: &Response) -> String {
     let (status, size) = (response.status, response.body.len());
     let headers = headers(response, &["retry-after", "location"]);
     let body = match as_text(response, "", response.body.clone()) {
@@ -78,13 +78,17 @@ fn failure(response: &Response) -> String {
 }
 
 /// In lower case, without parameters, and empty if there is none.
-fn mime_type(response: &Response) -> String {
+pub(super) fn mime_type(response: &Response) -> String {
     let written = response.header("content-type").unwrap_or_default();
     written.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
 }
 
 /// Gives the bytes back, unless they are text that can be read without loss.
-fn as_text(response: &Response, mime_type: &str, data: Vec<u8>) -> Result<String, Vec<u8>> {
+pub(super) fn as_text(
+    response: &Response,
+    mime_type: &str,
+    data: Vec<u8>,
+) -> Result<String, Vec<u8>> {
     const TEXTUAL: [&str; 9] =
         ["json", "jsonl", "json-seq", "xml", "yaml", "javascript", "urlencoded", "sql", "sdp"];
     let written = response.header("content-type").unwrap_or_default().to_ascii_lowercase();

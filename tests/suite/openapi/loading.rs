@@ -157,6 +157,13 @@ fn approval_follows_the_documented_words_or_the_setting() {
 }
 
 #[test]
+fn a_description_cannot_read_the_environment() {
+    let servers = "    servers: [url: 'http://127.0.0.1:0/{{env:HOME}}']\n";
+    let run = generate(&format!("{HEAD}{servers}"), &[]);
+    assert!(!run.tools[0].1.contains("{{env"));
+}
+
+#[test]
 fn adding_an_operation_renames_no_other() {
     let long = "x".repeat(70);
     let paths = format!(

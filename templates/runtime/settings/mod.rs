@@ -85,11 +85,17 @@ impl Settings {
     /// Names every value that is missing or of the wrong kind. Commands that only read the state
     /// directory do without this, and so without credentials.
     pub fn check_complete(&self) -> Result<(), String> {
-        let ours =
-            self.keys_in_use().into_iter().filter(|key| matches!(keys::find(key), Ok(Some(_))));
+        // The keys of HTTP callers are read when HTTP starts. Nothing else needs them.
+        let is_needed = |key: &&str| matches!(keys::find(key), Ok(Some(key)) if key.kind != keys::Kind::NamedSecrets);
+        let ours = self.keys_in_use().into_iter().filter(is_needed);
         let keys = ours.filter_map(|key| self.text(key).err());
         let values = self.values.iter().filter_map(|text| self.resolve(text).err());
         all_clear(keys.chain(values).collect::<BTreeSet<_>>())
+    }
+
+    /// Whether the key has a value other than by its default.
+    pub fn is_set(&self, key: &str) -> bool {
+        self.sources.winner(key).is_some()
     }
 
     /// The value that was set, or else the key's default.
@@ -162,7 +168,9 @@ impl Settings {
             if is_secret && !value.contains("{{") {
                 // Also without the `Bearer ` or `user:` before it.
                 let last = value.rsplit([' ', ':']).next().filter(|last| last.len() >= 8);
-                found.extend([value].into_iter().chain(last).map(str::to_owned));
+                let named = units::named(value).unwrap_or_default().into_iter();
+                let named = named.map(|(_, secret)| secret).filter(|secret| secret.len() >= 8);
+                found.extend([value].into_iter().chain(last).chain(named).map(str::to_owned));
             }
         };
         for key in self.keys_in_use() {

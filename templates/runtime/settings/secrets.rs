@@ -1,6 +1,6 @@
 //! Telling which values are passwords, keys or tokens.
 
-use super::keys::{self, Kind};
+use super::keys::{self, Key};
 use super::placeholder::{self, Piece};
 
 /// Whether the key, variable, header or parameter of this name holds a password, key or token.
@@ -10,12 +10,12 @@ pub fn is_secret(name: &str) -> bool {
         subscriptionkey licensekey encryptionkey authkey appkey";
     let known = keys::find(name).ok().flatten().or_else(|| keys::find_variable(name).ok()?);
     if let Some(key) = known.filter(|key| !key.pattern.ends_with(char::is_uppercase)) {
-        return key.kind == Kind::Secret;
+        return key.is_secret();
     }
     let name = name.to_ascii_lowercase();
     let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
     let joined = words.concat();
-    known.is_some_and(|key| key.kind == Kind::Secret)
+    known.is_some_and(Key::is_secret)
         || matches!(words.last(), Some(&("pwd" | "pass" | "sig")))
         || ENDINGS.split_whitespace().any(|ending| joined.ends_with(ending))
 }

@@ -108,7 +108,7 @@ async fn probes_answer_any_host() {
     let server = desk().listen();
     let http = Http::to(&server).await.with("host", "probe.example");
     for (path, body) in [("/healthz", "ok"), ("/readyz", "ready")] {
-        let reply = Http { method: "GET", path: path.to_owned(), ..http.clone() }.send("").await;
+        let reply = http.get(path).await;
         assert_eq!((reply.status, reply.body.as_str()), (200, body));
     }
 }
@@ -117,10 +117,10 @@ async fn probes_answer_any_host() {
 async fn readiness_fails_with_the_database() {
     let deployment = desk();
     let server = deployment.listen();
-    let probe = Http { method: "GET", path: "/readyz".to_owned(), ..Http::to(&server).await };
+    let probe = Http::to(&server).await;
     let database = rusqlite::Connection::open(deployment.state_dir().join("databases/desk.db"));
     database.unwrap().execute_batch("drop table notes").unwrap();
-    assert_eq!(probe.send("").await.status, 503);
+    assert_eq!(probe.get("/readyz").await.status, 503);
     server.logged("no such table").await;
 }
 

@@ -1,9 +1,11 @@
 //! The outside of a generated server: protocol, transports, settings and command line.
 
+mod callers;
 mod cli;
 mod differential;
 mod http;
 mod lifecycle;
+mod operations;
 mod protocol;
 mod settings;
 mod wire;
@@ -14,6 +16,7 @@ use crate::support;
 
 fn desk() -> Deployment {
     Deployment::new(support::build("desk-mcp", &["tests/fixtures/server/desk.yaml"]))
+        .env("CAMEL_SERVER_MCP_AUTH", "none")
 }
 
 /// What a command that succeeded printed.

@@ -44,10 +44,9 @@ async fn a_mistake_stops_the_start_and_is_named() {
             "was fixed when the server was generated",
         ),
         ("cameleer.datasource.dsek.url", "sqlite:a.db", "this server uses desk"),
-        ("camel.server.mcp-auth", "api-key", "supports only `none`"),
-        ("camel.server.mcp-api-keys", "jo=hunter2", "does not support authentication"),
-        ("camel.server.authentication-enabled", "true", "does not support authentication"),
-        ("cameleer.state.url", "postgres://jo:hunter2@db.example/a", "does not support state"),
+        ("camel.server.mcp-auth", "basic", "supports only `none`"),
+        ("camel.server.authentication-enabled", "true", "use `camel.server.mcp-auth`"),
+        ("cameleer.api.desk.pin.key", "hunter2", "was fixed when the server was generated"),
         ("camel.server.mcp-tags", "desk,billing", "`billing` selects nothing"),
         ("camel.server.mcp-enabled", "no", "mcp-enabled is false"),
     ] {

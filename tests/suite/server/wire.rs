@@ -135,10 +135,18 @@ impl Http {
         if era == Era::Modern {
             return http.with("mcp-method", "tools/call").with("mcp-name", tool);
         }
-        let opened = http.send(&initialize()).await;
+        http.in_session().await
+    }
+
+    pub async fn in_session(&self) -> Self {
+        let opened = self.send(&initialize()).await;
         assert!(opened.message()["result"].is_object(), "{opened:?}");
         let session = opened.head.lines().find_map(|line| line.strip_prefix("mcp-session-id: "));
-        http.with("mcp-session-id", session.unwrap())
+        self.with("mcp-session-id", session.unwrap())
+    }
+
+    pub async fn get(&self, path: &str) -> Reply {
+        Self { method: "GET", path: path.to_owned(), ..self.clone() }.send("").await
     }
 
     pub fn without(&self, name: &str) -> Self {

@@ -44,6 +44,9 @@ impl Allowed {
         };
         let mut hosts = sites(settings, HOSTS, "HOST or HOST:PORT")?;
         hosts.extend(any_port(""));
+        let public = settings.text("camel.server.mcp-resource-url")?;
+        let public = public.and_then(|url| Some(url.parse::<http::Uri>().ok()?.host()?.to_owned()));
+        hosts.extend(public.map(|host| Site { scheme: String::new(), host, port: None }));
         let mut origins = sites(settings, ORIGINS, "SCHEME://HOST, with :PORT or :* if need be")?;
         if origins.is_empty() {
             origins.extend(any_port("http").into_iter().chain(any_port("https")));

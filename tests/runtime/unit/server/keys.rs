@@ -1,4 +1,4 @@
-use crate::runtime::settings::keys::{self, Fault, KEYS, Kind, Phase};
+use crate::runtime::settings::keys::{self, Fault, KEYS, Phase};
 use crate::runtime::settings::secrets;
 
 #[test]
@@ -16,7 +16,7 @@ fn the_manual_lists_every_key() {
     let rows = KEYS.iter().map(|key| {
         let phase = if key.phase == Phase::Start { "start" } else { "generation" };
         let default = key.default.map(|default| format!("`{default}`")).unwrap_or_default();
-        let secret = if key.kind == Kind::Secret { " (secret)" } else { "" };
+        let secret = if key.is_secret() { " (secret)" } else { "" };
         format!("| `{}` | {phase} | {default} | {}{secret} |\n", key.pattern, key.meaning)
     });
     let expected: String = rows.collect();

@@ -3,6 +3,7 @@
 mod generation;
 mod openapi;
 mod peers;
+mod soak;
 mod state;
 mod support;
 
@@ -13,6 +14,8 @@ use clap::Parser;
 enum Benchmark {
     /// A generated server beside MCP Toolbox, on the same SQL
     Peers(peers::Options),
+    /// Minutes of mixed calls, some from clients that vanish
+    Soak(soak::Options),
     /// The time to generate the shop
     Generation,
     /// The guards, with a thousand records and with a million
@@ -25,6 +28,7 @@ enum Benchmark {
 async fn main() -> support::Result<()> {
     match Benchmark::parse() {
         Benchmark::Peers(options) => peers::run(options).await,
+        Benchmark::Soak(options) => soak::run(options).await,
         Benchmark::Generation => generation::run(),
         Benchmark::State => state::run().await,
         Benchmark::Openapi(options) => openapi::run(options).await,

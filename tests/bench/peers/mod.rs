@@ -1,6 +1,6 @@
 //! A generated server beside MCP Toolbox, on the same SQLite statements.
 
-mod orders;
+pub mod orders;
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};

@@ -91,7 +91,7 @@ async fn drive(
     Ok((clients, latencies.concat()))
 }
 
-async fn call(client: &mut Client, workload: Workload, number: u64) -> Result<Duration> {
+pub async fn call(client: &mut Client, workload: Workload, number: u64) -> Result<Duration> {
     let params = json!({"name": workload.tool, "arguments": (workload.arguments)(number)});
     let start = Instant::now();
     let result = client.request("tools/call", params).await?;

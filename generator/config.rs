@@ -75,9 +75,7 @@ impl Config {
 
     fn check(&self, key: &str, setting: &Setting) -> Result<()> {
         let place = setting.key.span;
-        if secrets::is_written_in(key, &setting.value) {
-            return Err(baked_secret(key, place));
-        }
+        check_no_secret(key, &setting.value, place)?;
         placeholder::split(&setting.value)
             .map_err(|error| bad_placeholder(error, setting.value.span))?;
         let unknown =
@@ -151,15 +149,25 @@ impl Config {
         }
     }
 
+    /// What `text` would be, if that is known now. Its keys can still change at start.
+    pub fn peek(&self, text: &str) -> Option<String> {
+        let mut lookup = |source, key: &str| {
+            self.get(key)
+                .filter(|_| source == Source::Property)
+                .map(|setting| Found::Template(setting.value.value.clone()))
+        };
+        placeholder::resolve(text, &mut lookup).ok()
+    }
+
     /// Text whose placeholders are replaced when the server starts.
     pub fn start_value(&self, text: &Spanned<impl AsRef<str>>) -> Result<Expr> {
         for piece in placeholder::split(text.value.as_ref())
             .map_err(|error| bad_placeholder(error, text.span))?
         {
             if let Piece::Placeholder(found) = piece
-                && found.default.is_some_and(|default| secrets::is_written_in(found.key, default))
+                && let Some(default) = found.default
             {
-                return Err(baked_secret(found.key, Span { end: text.span.start, ..text.span }));
+                check_no_secret(found.key, default, Span { end: text.span.start, ..text.span })?;
             }
         }
         Ok(Expr::new(Type::Text, ExprKind::StartValue(text.value.as_ref().to_owned())))
@@ -198,11 +206,16 @@ fn bad_placeholder(error: placeholder::Error, span: Span) -> Diagnostic {
 }
 
 /// The excerpt ends where `span` does, so that it does not show the secret.
-fn baked_secret(key: &str, span: Span) -> Diagnostic {
-    Diagnostic::error(
+pub fn check_no_secret(name: &str, value: &str, span: Span) -> Result<()> {
+    if !secrets::is_written_in(name, value) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(
         Code::BakedSecret,
         span,
-        format!("`{key}` holds a secret, which would be baked into the server"),
+        format!("`{name}` holds a secret, which would be baked into the server"),
     )
-    .help("write `{{env:NAME}}` in its place, or leave it unset until the server starts")
+    .help(
+        "write `{{env:NAME}}` in its place, or a `{{key}}` that is unset until the server starts",
+    ))
 }

@@ -73,25 +73,19 @@ impl Entries {
 fn tool(cx: &Context, flow: &mut Flow, route: &Route, mut options: Options) -> Result<Draft> {
     let written = options.take_under("parameter.");
     let schema = options.take("argSchema");
+    let (output_fields, output_schema) =
+        (options.take_under("outputParameter."), options.take("outputSchema"));
     let own = options.take_all(|key| draft::OPTIONS.contains(&key));
     // These concern Camel's own model clients.
     options.ignore(&["returnDirect", "searchable"]);
     options.finish("ai-tool", &draft::OPTIONS);
-    let Parameters { schema, arguments } = match (schema, written.first()) {
-        (None, _) => Parameters::from_options(cx, &written),
-        (Some(schema), None) => Parameters::from_schema(cx, &schema)?,
-        (Some(schema), Some(parameter)) => {
-            return Err(Diagnostic::error(
-                Code::Duplicate,
-                schema.span,
-                "a tool has either `argSchema` or `parameter.*`",
-            )
-            .related(parameter.key.span, "a parameter")
-            .help("remove one"));
-        }
-    };
-    let handler =
+    let no_arguments = || Parameters::from_options(cx, &[]);
+    let Parameters { schema, arguments } =
+        Parameters::declared(cx, schema.as_ref(), &written)?.unwrap_or_else(no_arguments);
+    let mut handler =
         flow.handler(Entry::new(route.from.path.span, route.id(), &arguments), &route.steps);
+    handler.output_schema = Parameters::declared(cx, output_schema.as_ref(), &output_fields)?
+        .map(|output| output.schema);
     let tool = Tool {
         listing: Listing {
             name: route.from.path.value.clone(),

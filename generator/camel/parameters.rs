@@ -57,6 +57,26 @@ pub fn unknown_sub_key(
 }
 
 impl Parameters {
+    /// From a whole schema, or from options for each field. `None` if there is neither.
+    pub fn declared(
+        cx: &Context,
+        schema: Option<&Spanned>,
+        options: &[Setting],
+    ) -> Result<Option<Self>> {
+        match (schema, options.first()) {
+            (None, None) => Ok(None),
+            (None, Some(_)) => Ok(Some(Self::from_options(cx, options))),
+            (Some(schema), None) => Self::from_schema(cx, schema).map(Some),
+            (Some(schema), Some(option)) => Err(Diagnostic::error(
+                Code::Duplicate,
+                schema.span,
+                "these fields are declared twice: by this schema, and one by one",
+            )
+            .related(option.key.span, "one of them")
+            .help("keep one of the two")),
+        }
+    }
+
     pub fn from_options(cx: &Context, options: &[Setting]) -> Self {
         let (mut properties, mut required, mut spans) = (Map::new(), Vec::new(), Vec::new());
         for (name, options) in group(options) {
@@ -95,11 +115,11 @@ impl Parameters {
         Self::typed(cx, schema, |index| spans[index])
     }
 
-    pub fn from_schema(cx: &Context, written: &Spanned) -> Result<Self> {
+    fn from_schema(cx: &Context, written: &Spanned) -> Result<Self> {
         let text =
             cx.read_named(written.span.wrap(written.trim()))?.unwrap_or_else(|| written.clone());
         let invalid = |cause: String| {
-            Diagnostic::error(Code::InvalidSchema, written.span, format!("`argSchema` {cause}"))
+            Diagnostic::error(Code::InvalidSchema, written.span, format!("this schema {cause}"))
                 .help(r#"write it as in {"type": "object", "properties": {...}}"#)
         };
         let mut schema: Value = serde_json::from_str(&text)

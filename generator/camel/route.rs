@@ -1,5 +1,7 @@
 //! Routes as they are written, in whichever notation.
 
+use std::ops::RangeInclusive;
+
 use crate::config::Setting;
 use crate::context::Context;
 use crate::ir::Origin;
@@ -50,7 +52,35 @@ pub enum StepKind {
     Elicit,
     Approve,
     Deny,
-    Throw(Expression),
+    Progress,
+    Http(Box<Http>),
+    /// `rest-openapi:FILE#OPERATION`.
+    Operation {
+        file: Spanned,
+        operation: Spanned,
+        accepted: RangeInclusive<u16>,
+    },
+    Bean {
+        name: Spanned,
+        is_read_only: bool,
+    },
+    Split {
+        list: Expression,
+        steps: Vec<Step>,
+        collects: bool,
+    },
+    /// `doTry` or `onException`. An exception that no clause takes goes on.
+    Try {
+        steps: Vec<Step>,
+        clauses: Vec<Branch>,
+        finally: Vec<Step>,
+        rolls_back: bool,
+    },
+    Throw {
+        class: String,
+        message: Expression,
+    },
+    Rethrow,
     Stop,
     /// A step whose error has been reported. It could have set anything.
     Broken,
@@ -66,6 +96,22 @@ pub struct Branch {
 pub enum Target {
     Body,
     Named(Store, Spanned),
+}
+
+pub struct Http {
+    /// Scheme, host and port. It may hold placeholders, but nothing from the call.
+    pub origin: Spanned,
+    /// The path and the query.
+    pub target: Expression,
+    pub has_query: bool,
+    /// More of the query, from `parameters`.
+    pub parameters: Vec<(String, Expression)>,
+    pub method: Option<Spanned>,
+    pub accepted: RangeInclusive<u16>,
+    pub sends_headers: bool,
+    /// Also with GET and DELETE.
+    pub always_sends_body: bool,
+    pub authorization: Option<Expression>,
 }
 
 pub struct Sql {

@@ -79,7 +79,9 @@ pub fn tool(
     fields.add("tags", strings(&listing.tags));
     fields.add("input_schema", literal::lines(&schema(&tool.input_schema)));
     fields.add("full_schema", option(tool.full_schema.as_deref().map(literal::string)));
-    fields.add("output_schema", option(None));
+    let output_schema = tool.functions().find_map(|function| function.output_schema.as_ref());
+    fields
+        .add("output_schema", option(output_schema.map(|output| literal::lines(&schema(output)))));
     let hints = tool.hints;
     let hints = [
         ("read_only", hints.read_only),
@@ -251,6 +253,7 @@ fn effects(module: &mut Module, effects: &Effects) -> String {
             ("reaches", reaches),
             ("writes", writes),
             ("sends", effects.sends.map(|_| "true".to_owned())),
+            ("reports_progress", effects.reports_progress.then(|| "true".to_owned())),
         ],
     )
 }

@@ -44,7 +44,7 @@ impl Printer<'_, '_> {
             ExprKind::Text(text) => match &expr.ty {
                 Type::Enum(choices) => owned(self.module.variant(choices, text)),
                 Type::Json => owned(format!("Json::trusted({})", literal::string(text))),
-                _ => Code::new(Form::View, literal::string(text)),
+                _ => Code::new(Form::View, literal::lines(text)),
             },
             ExprKind::Argument(index) => {
                 self.uses_args = true;
@@ -303,7 +303,7 @@ impl Printer<'_, '_> {
                 let _ = write!(arguments, ", {shown}");
             }
         }
-        Code::new(Form::Owned, format!("format!({}{arguments})", literal::string(&template)))
+        Code::new(Form::Owned, format!("format!({}{arguments})", literal::lines(&template)))
     }
 
     /// Text or an enum, with null as nothing.

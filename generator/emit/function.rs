@@ -2,13 +2,16 @@
 
 use super::code::{Binding, Code, Form, is_copy};
 use super::layout::{self, BLANK_LINE};
+use super::literal;
 use super::locals::Locals;
 use super::module::{Module, field_names};
 use crate::ir::{Action, Block, Expr, ExprKind, Function, LocalId, Statement, Type};
 
 pub struct Printer<'p, 'm> {
     pub module: &'p mut Module<'m>,
-    function: &'p Function,
+    pub function: &'p Function,
+    /// Whether the code that is being printed returns the call's reply, and not values of its own.
+    pub gives_reply: bool,
     pub locals: Locals<'p>,
     pub uses_call: bool,
     pub uses_args: bool,
@@ -87,13 +90,20 @@ fn member(field: &str, value: &str) -> String {
     if field == value { field.to_owned() } else { format!("{field}: {value}") }
 }
 
-fn tuple(items: &[String]) -> String {
+pub fn tuple(items: &[String]) -> String {
     if let [only] = items { only.clone() } else { format!("({})", items.join(", ")) }
 }
 
 impl<'p, 'm> Printer<'p, 'm> {
     pub fn new(module: &'p mut Module<'m>, function: &'p Function) -> Self {
-        Self { module, function, locals: Locals::new(function), uses_call: false, uses_args: false }
+        Self {
+            module,
+            function,
+            gives_reply: function.body.diverges,
+            locals: Locals::new(function),
+            uses_call: false,
+            uses_args: false,
+        }
     }
 
     fn call(&self) -> &'static str {
@@ -105,7 +115,7 @@ impl<'p, 'm> Printer<'p, 'm> {
     }
 
     /// `ends_function` says that the last statement's value is the function's.
-    fn statements(&mut self, statements: &[Statement], ends_function: bool) -> String {
+    pub fn statements(&mut self, statements: &[Statement], ends_function: bool) -> String {
         let mut out = String::new();
         let mut was_large = false;
         for (index, statement) in statements.iter().enumerate() {
@@ -122,13 +132,13 @@ impl<'p, 'm> Printer<'p, 'm> {
         out
     }
 
-    fn yields(&mut self, block: &Block) -> Vec<String> {
+    pub fn yields(&mut self, block: &Block) -> Vec<String> {
         self.locals.begin(&block.yields);
         block.yields.iter().map(|value| self.owned(value)).collect()
     }
 
     /// The inside of a branch's braces.
-    fn block(&mut self, block: &Block) -> String {
+    pub fn block(&mut self, block: &Block) -> String {
         if let Some((last, before)) =
             block.statements.split_last().filter(|(last, _)| is_tail(last, block))
         {
@@ -150,15 +160,45 @@ impl<'p, 'm> Printer<'p, 'm> {
     ) -> String {
         self.locals.begin(action.operands());
         let leave = |value: String| if ends_function { value } else { format!("return {value};") };
-        let gives_reply = self.function.body.diverges;
+        let gives_reply = self.gives_reply;
         match action {
-            Action::Reply { body, is_error } if gives_reply => {
-                leave(format!("Ok({})", self.reply(body, is_error)))
+            Action::Reply { body, is_error, content } => {
+                let reply = self.reply(body, is_error, content);
+                leave(if gives_reply {
+                    format!("Ok({reply})")
+                } else {
+                    format!("Err(Error::stop({reply}))")
+                })
             }
-            Action::Reply { body, is_error } => {
-                leave(format!("Err(Error::stop({}))", self.reply(body, is_error)))
+            Action::Throw { class, message } => leave(format!(
+                "Err(Error::thrown({}, {}))",
+                literal::string(class),
+                self.text(message)
+            )),
+            Action::Rethrow(exception) => {
+                leave(format!("Err(Error::rethrow({}))", self.argument(exception)))
             }
-            Action::Fail(message) => leave(format!("Err(Error::failed({}))", self.text(message))),
+            Action::Send { api, request, path, values, accepted } => {
+                self.send(api, request, path, values, accepted, results)
+            }
+            Action::Bean { name, body, headers } => self.bean(name, body, headers, results[0]),
+            Action::Progress { done, total, message } => {
+                self.uses_call = true;
+                format!(
+                    "call.progress({}, {}, {});",
+                    self.owned(done),
+                    self.owned(total),
+                    self.argument(message)
+                )
+            }
+            Action::ForEach { list, item, index, body } => {
+                self.for_each(list, *item, *index, body, results)
+            }
+            Action::Try { attempt, exception, handler } => {
+                self.attempt_or(attempt, *exception, handler, results)
+            }
+            Action::Catch(attempt) => self.catch(attempt, results[0]),
+            Action::RollBack => "call.roll_back();".to_owned(),
             Action::Log { level, message } => format!("log::{level}({});", self.text(message)),
             Action::Query { query, parameters } => self.query(query, parameters, results[0]),
             Action::Call { route, inputs } => match self.call_route(*route, inputs) {
@@ -271,9 +311,9 @@ impl<'p, 'm> Printer<'p, 'm> {
         if code.form == Form::Place { code.argument(&value.ty) } else { code.text }
     }
 
-    fn reply(&mut self, body: &Expr, is_error: &Expr) -> String {
-        let reply = match &body.ty {
-            Type::Text if is_error.as_bool() == Some(true) => {
+    fn reply(&mut self, body: &Expr, is_error: &Expr, content: &Expr) -> String {
+        let mut reply = match &body.ty {
+            Type::Text if is_error.as_bool() == Some(true) && content.ty == Type::Null => {
                 return format!("Reply::refusal({})", self.text(body));
             }
             Type::Text => format!("Reply::text({})", self.text(body)),
@@ -281,6 +321,9 @@ impl<'p, 'm> Printer<'p, 'm> {
             Type::Row(_) | Type::List(_) => format!("Reply::json(Json::of({}))", self.data(body)),
             _ => format!("Reply::of({})", self.data(body)),
         };
+        if content.ty != Type::Null {
+            reply += &format!(".with_content({})?", self.data(content));
+        }
         if is_error.as_bool() == Some(false) {
             reply
         } else {
@@ -312,7 +355,7 @@ impl<'p, 'm> Printer<'p, 'm> {
         )
     }
 
-    fn destructure(
+    pub fn destructure(
         &mut self,
         ty: &str,
         fields: &[String],

@@ -6,8 +6,21 @@ use super::code::{Code, Form};
 use super::names::{Case, identifier};
 use crate::ir::{Block, Expr, ExprKind, Function, LocalId};
 
-/// Parameters, functions that a local would hide, and names that Clippy takes for placeholders.
-const RESERVED: [&str; 7] = ["call", "args", "text", "run", "foo", "baz", "quux"];
+/// Parameters, helpers, functions that a local would hide, and names that Clippy takes for placeholders.
+const RESERVED: [&str; 12] = [
+    "request",
+    "outcome",
+    "collected",
+    "error",
+    "message",
+    "call",
+    "args",
+    "text",
+    "run",
+    "foo",
+    "baz",
+    "quux",
+];
 
 pub struct Locals<'a> {
     function: &'a Function,
@@ -16,12 +29,15 @@ pub struct Locals<'a> {
     holders: HashMap<String, LocalId>,
     /// Counts the statements that have begun.
     statement: usize,
+    /// How many loops are open. What is declared outside one cannot be moved inside it.
+    pub loops: usize,
 }
 
 #[derive(Clone, Default)]
 struct State {
     name: String,
     is_view: bool,
+    loops: usize,
     /// Another local borrows from it.
     is_borrowed: bool,
     /// Reads that come later in the text than the current statement.
@@ -34,7 +50,7 @@ impl<'a> Locals<'a> {
     pub fn new(function: &'a Function) -> Self {
         let mut states = vec![State::default(); function.locals.len()];
         count_reads(&function.body, &mut states);
-        Self { function, states, holders: HashMap::new(), statement: 0 }
+        Self { function, states, holders: HashMap::new(), statement: 0, loops: 0 }
     }
 
     /// To be called before a statement's operands, or a block's yields, are printed.
@@ -52,13 +68,20 @@ impl<'a> Locals<'a> {
 
     pub fn read(&self, id: LocalId) -> Code {
         let state = &self.states[id.0];
-        let is_last = state.reads_left == 0 && state.reads_in.1 == 1 && !state.is_borrowed;
+        let is_last = state.reads_left == 0
+            && state.reads_in.1 == 1
+            && !state.is_borrowed
+            && state.loops == self.loops;
         let form = match (state.is_view, is_last) {
             (true, _) => Form::View,
             (false, true) => Form::Owned,
             (false, false) => Form::Place,
         };
         Code::new(form, &state.name)
+    }
+
+    pub fn is_read(&self, id: LocalId) -> bool {
+        self.states[id.0].reads_left > 0
     }
 
     pub fn mark_borrowed(&mut self, value: &Expr) {
@@ -80,7 +103,7 @@ impl<'a> Locals<'a> {
             .unwrap_or_default();
         self.holders.insert(name.clone(), id);
         self.states[id.0].name.clone_from(&name);
-        self.states[id.0].is_view = is_view;
+        (self.states[id.0].is_view, self.states[id.0].loops) = (is_view, self.loops);
         name
     }
 }

@@ -1,5 +1,6 @@
 //! The back end: the program as the files of a crate.
 
+mod blocks;
 mod code;
 mod database;
 mod entry;
@@ -10,6 +11,7 @@ pub mod literal;
 mod locals;
 mod module;
 pub mod names;
+mod outside;
 mod package;
 pub mod request;
 mod symbols;
@@ -18,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 
-pub use package::is_dependency;
+pub use package::{is_dependency, is_direct_dependency};
 use symbols::Symbols;
 
 use crate::digest;
@@ -53,11 +55,16 @@ pub fn files(program: &Program, package: &Package) -> Result<Files, minijinja::E
     }
 
     let routes: Vec<_> = symbols.routes.iter().map(|route| route.module.clone()).collect();
+    let beans: Vec<_> = program.beans.iter().map(|name| outside::bean_module(name)).collect();
+    files.extend(
+        beans.iter().map(|module| (format!("src/beans/{module}.rs"), outside::NEW_BEAN.to_owned())),
+    );
     let folders = [
         ("tools", "The tools", &symbols.tools),
         ("resources", "The resources", &symbols.resources),
         ("prompts", "The prompts", &symbols.prompts),
         ("routes", "The routes that others call", &routes),
+        ("beans", "Your own functions", &beans),
     ];
     for (folder, what, modules) in folders.into_iter().filter(|(.., modules)| !modules.is_empty()) {
         let lines: String = BTreeSet::from_iter(modules)

@@ -252,5 +252,11 @@ pub fn field_names<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
 fn indent_code(sql: &str) -> String {
     let spans_a_break =
         |line: &str| ['\'', '"', '`'].iter().any(|quote| line.matches(*quote).count() % 2 == 1);
-    if sql.lines().any(spans_a_break) { sql.to_owned() } else { sql.replace('\n', "\n    ") }
+    let has_other_quoting = sql.contains('\\')
+        || sql.split('$').skip(1).any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
+    if has_other_quoting || sql.lines().any(spans_a_break) {
+        sql.to_owned()
+    } else {
+        sql.replace('\n', "\n    ")
+    }
 }

@@ -21,13 +21,17 @@ pub fn add(
     package: &Package,
 ) -> Result<(), minijinja::Error> {
     let uses = |engine| program.databases.iter().any(|database| database.engine == engine);
+    let has_jwt = program.verifies_tokens;
     let has = json!({
         "sqlite": uses(Engine::Sqlite),
         "postgres": uses(Engine::Postgres),
         "mysql": uses(Engine::MySql),
         "remote_sql": uses(Engine::Postgres) || uses(Engine::MySql),
-        "upstream": !program.apis.is_empty(),
-        "scenarios": package.scenarios.is_some(),
+        "upstream": !program.apis.is_empty() || has_jwt,
+    "apis": !program.apis.is_empty(),
+        "bean": !program.beans.is_empty(),
+    "jwt": has_jwt,
+    "scenarios": package.scenarios.is_some(),
     });
     let mut systems: Vec<_> =
         program.databases.iter().map(|each| database::definition(files, each, symbols)).collect();
@@ -45,7 +49,7 @@ pub fn add(
     let statics = |folder: &str, modules: &[String], name: &str| {
         slice(modules.iter().map(|module| format!("&{folder}::{module}::{name}")))
     };
-    let folders = ["prompts", "resources", "routes", "tools"]
+    let folders = ["beans", "prompts", "resources", "routes", "tools"]
         .into_iter()
         .filter(|folder| files.contains_key(&format!("src/{folder}/mod.rs")));
     let folders: Vec<_> = folders.collect();
@@ -57,6 +61,7 @@ pub fn add(
         "library": program.name.replace('-', "_"),
         "member": package.is_member,
         "has": has,
+    "dependencies": program.dependencies,
         "folders": folders,
         "systems": systems,
         "statement_folders": folders.iter().filter(|folder| symbols.statements.values().flatten().any(|path| path.starts_with(**folder))).collect::<Vec<_>>(),
@@ -107,7 +112,9 @@ pub fn add(
                     text.split_inclusive('\n').filter(is_kept).collect(),
                 );
             }
-            Some(("runtime", inner)) if is_wanted(inner.split('/').next().unwrap_or_default()) => {
+            Some(("runtime", inner))
+                if is_wanted(inner.split(['/', '.']).next().unwrap_or_default()) =>
+            {
                 drop(files.insert(format!("src/{path}"), (*text).to_owned()))
             }
             Some(("scenario", _)) if is_wanted("scenarios") => {
@@ -135,4 +142,19 @@ pub fn is_dependency(name: &str) -> bool {
     TEMPLATES.iter().any(|(path, text)| {
         *path == "crate/Cargo.lock.in" && text.replace('_', "-").contains(&line)
     })
+}
+
+/// Whether the manifest lists this crate already.
+pub fn is_direct_dependency(name: &str) -> bool {
+    let manifest = TEMPLATES
+        .iter()
+        .find(|(path, _)| *path == "crate/Cargo.toml.jinja")
+        .map_or("", |(_, text)| text);
+    let listed = manifest
+        .lines()
+        .skip_while(|line| *line != "[dependencies]")
+        .take_while(|line| !line.is_empty());
+    listed
+        .filter_map(|line| line.split_once(" = "))
+        .any(|(known, _)| known.replace('_', "-") == name.replace('_', "-"))
 }

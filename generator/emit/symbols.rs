@@ -12,14 +12,31 @@ use crate::ir::{Action, Function, Program, Row, System, Type};
 #[rustfmt::skip]
 pub const TYPES: &[&str] = &[
     "Answer", "Api", "Approval", "Args", "Arguments", "Box", "Call", "Choice", "Credential", "Data", "Duration", "Effects",
-    "Endpoint", "Err", "Error", "Guards", "Hints", "Json", "JsonWriter", "Media", "None", "Number", "Ok", "Option", "Output",
+    "Endpoint", "Err", "Error", "Guards", "Hints", "Json", "JsonWriter", "Media", "Message", "None", "Number", "Ok", "Option", "Output",
     "Pin", "Prompt", "PromptArgument", "RateLimit", "Redact", "Reply", "Resource", "Result", "Scheme", "Some", "StartValue",
     "String", "Style", "Tool", "Value", "Variable", "Vec",
 ];
 const CONSTANTS: &[&str] =
     &["TOOL", "RESOURCE", "PROMPT", "APPROVAL_ENDPOINT", "PARKED_ENDPOINT", "BAKED"];
 /// Modules that handlers use, and file names that Windows refuses.
-const MODULES: &[&str] = &["log", "simple", "settings", "std", "core", "aux", "con", "nul", "prn"];
+const MODULES: &[&str] = &[
+    "beans",
+    "prompts",
+    "resources",
+    "routes",
+    "tools",
+    "serde_json",
+    "step",
+    "log",
+    "simple",
+    "settings",
+    "std",
+    "core",
+    "aux",
+    "con",
+    "nul",
+    "prn",
+];
 
 pub struct Symbols {
     pub systems: HashMap<System, String>,

@@ -1,7 +1,9 @@
 //! A handler's statements. Every local is set once.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use super::request::Request;
 use super::{Effects, Expr, Query, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +24,8 @@ pub struct Function {
     pub outputs: Vec<String>,
     pub body: Block,
     pub effects: Effects,
+    /// What a tool's route promises of its result.
+    pub output_schema: Option<serde_json::Value>,
 }
 
 #[derive(Default)]
@@ -81,13 +85,54 @@ pub enum Action {
         by: Expr,
         reason: Option<Expr>,
     },
-    /// Ends the whole call with a result.
+    /// Gives the status, its text, the headers and the body. A status outside `accepted` is an exception.
+    Send {
+        api: String,
+        request: Rc<Request>,
+        path: Expr,
+        values: Vec<Expr>,
+        accepted: RangeInclusive<u16>,
+    },
+    /// Calls the user's own function.
+    Bean {
+        name: String,
+        body: Expr,
+        headers: Vec<(String, Expr)>,
+    },
+    Progress {
+        done: Expr,
+        total: Expr,
+        message: Expr,
+    },
+    /// Runs `body` for each element, and gives the list of what it yields, if it yields anything.
+    ForEach {
+        list: Expr,
+        item: LocalId,
+        index: LocalId,
+        body: Block,
+    },
+    /// Runs `handler` if `attempt` ends in an exception.
+    Try {
+        attempt: Block,
+        exception: LocalId,
+        handler: Block,
+    },
+    /// Gives the exception of a block that never reaches its end.
+    Catch(Block),
+    /// Undoes the call's SQL so far.
+    RollBack,
+    /// Ends the whole call with a result. `content` is further blocks, or null.
     Reply {
         body: Expr,
         is_error: Expr,
+        content: Expr,
     },
-    /// Ends the whole call with an exception.
-    Fail(Expr),
+    /// Throws again what was caught.
+    Rethrow(Expr),
+    Throw {
+        class: String,
+        message: Expr,
+    },
 }
 
 impl Action {
@@ -99,13 +144,21 @@ impl Action {
             | Self::IfPresent { value, .. }
             | Self::Unwrap { value, .. }
             | Self::Log { message: value, .. }
-            | Self::Fail(value) => vec![value],
+            | Self::ForEach { list: value, .. }
+            | Self::Throw { message: value, .. }
+            | Self::Rethrow(value) => vec![value],
+            Self::Send { path, values, .. } => [path].into_iter().chain(values).collect(),
+            Self::Bean { body, headers, .. } => {
+                [body].into_iter().chain(headers.iter().map(|(_, value)| value)).collect()
+            }
+            Self::Progress { done, total, message } => vec![done, total, message],
+            Self::Try { .. } | Self::Catch(_) | Self::RollBack => Vec::new(),
             Self::Query { parameters: values, .. } | Self::Call { inputs: values, .. } => {
                 values.iter().collect()
             }
             Self::Elicit { message, schema } => vec![message, schema],
             Self::Decide { handle, by, reason } => [handle, by].into_iter().chain(reason).collect(),
-            Self::Reply { body, is_error } => vec![body, is_error],
+            Self::Reply { body, is_error, content } => vec![body, is_error, content],
         }
     }
 
@@ -114,13 +167,51 @@ impl Action {
             Self::If { then, otherwise, .. } | Self::IfPresent { then, otherwise, .. } => {
                 vec![then, otherwise]
             }
-            Self::Unwrap { otherwise, .. } => vec![otherwise],
+            Self::Try { attempt, handler, .. } => vec![attempt, handler],
+            Self::Unwrap { otherwise: only, .. }
+            | Self::ForEach { body: only, .. }
+            | Self::Catch(only) => vec![only],
             _ => Vec::new(),
         }
     }
 }
 
 impl Block {
+    /// Whether running it can end in an exception.
+    pub fn can_fail(&self) -> bool {
+        use Action::*;
+        let mut can_fail = false;
+        self.visit(&mut |Statement { action, .. }| {
+            can_fail |= matches!(
+                action,
+                Query { .. }
+                    | Call { .. }
+                    | Send { .. }
+                    | Bean { .. }
+                    | Decide { .. }
+                    | Elicit { .. }
+                    | Throw { .. }
+                    | Rethrow(_)
+            ) || action.operands().into_iter().any(Expr::can_fail);
+        });
+        can_fail
+    }
+
+    pub fn push(&mut self, action: Action) {
+        self.statements.push(Statement { results: Vec::new(), action });
+    }
+
+    /// Adds a statement that nothing can follow.
+    pub fn end(&mut self, action: Action) {
+        self.push(action);
+        self.diverges = true;
+    }
+
+    pub fn append(&mut self, mut more: Block) {
+        self.statements.append(&mut more.statements);
+        self.diverges = more.diverges;
+    }
+
     /// Calls `visitor` on every statement, in the order in which they are printed.
     pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Statement)) {
         for statement in &self.statements {

@@ -27,8 +27,13 @@ pub struct Program {
     pub routes: Vec<SharedRoute>,
     pub databases: Vec<Database>,
     pub apis: Vec<request::Api>,
+    /// The names of the user's own functions, and the crates that they need, as Cargo.toml has them.
+    pub beans: Vec<String>,
+    pub dependencies: Vec<(String, String)>,
     pub resource_tool: Option<String>,
     pub discovery: bool,
+    /// Callers may be authenticated by JWT.
+    pub verifies_tokens: bool,
     pub redact: Vec<Redaction>,
     pub settings: Settings,
 }
@@ -136,6 +141,9 @@ pub struct Effects {
     pub destroys: bool,
     /// Asks the user a question.
     pub asks: Option<Span>,
+    /// Ends the call early, and not surely with a refusal.
+    pub stops: Option<Span>,
+    pub reports_progress: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -186,5 +194,18 @@ impl Tool {
 impl Effects {
     pub fn first_write(&self) -> Option<Span> {
         self.writes.as_ref().map(|(_, span)| *span).or(self.sends)
+    }
+}
+
+impl Program {
+    /// Every function that a route has become.
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        let tools = self.tools.iter().flat_map(Tool::functions);
+        let readers = self
+            .resources
+            .iter()
+            .map(|resource| &resource.handler)
+            .chain(self.prompts.iter().map(|prompt| &prompt.handler));
+        tools.chain(readers).chain(self.routes.iter().map(|route| &route.function))
     }
 }

@@ -140,7 +140,8 @@ fn has_effect(action: &Action) -> bool {
     match action {
         Action::Evaluate(value)
         | Action::If { test: value, .. }
-        | Action::IfPresent { value, .. } => value.can_fail(),
+        | Action::IfPresent { value, .. }
+        | Action::ForEach { list: value, .. } => value.can_fail(),
         _ => true,
     }
 }
@@ -186,12 +187,20 @@ impl Sweep<'_> {
             _ => {}
         }
         match &mut statement.action {
-            Action::If { then, otherwise, .. } | Action::IfPresent { then, otherwise, .. } => {
+            Action::ForEach { body, .. } => {
+                self.block(body, &wanted);
+                statement.results.retain(Option::is_some);
+            }
+            Action::If { then, otherwise, .. }
+            | Action::IfPresent { then, otherwise, .. }
+            | Action::Try { attempt: then, handler: otherwise, .. } => {
                 self.block(then, &wanted);
                 self.block(otherwise, &wanted);
                 statement.results.retain(Option::is_some);
             }
-            Action::Unwrap { otherwise, .. } => self.block(otherwise, &[]),
+            Action::Unwrap { otherwise: block, .. } | Action::Catch(block) => {
+                self.block(block, &[])
+            }
             Action::Call { route, inputs } => {
                 keep(inputs, self.needs[*route].inputs());
                 keep(&mut statement.results, self.needs[*route].outputs.iter().copied());

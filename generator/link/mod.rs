@@ -1,5 +1,6 @@
 //! Runs the front ends on the specs, and joins what they give into one program.
 
+mod beans;
 mod exposure;
 mod options;
 
@@ -13,6 +14,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::draft::{self, Draft};
 use crate::ir::Program;
 use crate::openapi;
+use crate::shared::units;
 use crate::source::File;
 use crate::sql::DataSources;
 
@@ -52,7 +54,8 @@ pub fn program(
         let own = overrides.get(draft.tool.listing.name.as_str()).cloned().unwrap_or_default();
         program.tools.push(options::apply(cx, &mut flow, draft, own));
     }
-    (program.resources, program.prompts, program.routes) = (resources, prompts, flow.finish());
+    (program.resources, program.prompts) = (resources, prompts);
+    flow.finish(&mut program);
 
     exposure::settle(cx, &mut program);
     let redact = cx.ok(cx.config.fixed("cameleer.redact")).flatten();
@@ -76,8 +79,12 @@ pub fn program(
             );
         }
     }
-    program.settings = cx.config.baked();
+    let auth = cx.config.get("camel.server.mcp-auth").and_then(|auth| cx.config.peek(&auth.value));
+    program.verifies_tokens =
+        auth.is_some_and(|auth| units::unquoted(&auth).eq_ignore_ascii_case("jwt"));
     program.prune();
+    beans::settle(cx, &mut program);
+    program.settings = cx.config.baked();
     program
 }
 

@@ -13,8 +13,11 @@ use similar::TextDiff;
 use crate::diagnostic::printable;
 use crate::emit::Files;
 
-/// Written once, and then the user's.
-const SEEDS: [&str; 2] = ["Cargo.lock", ".gitignore"];
+/// Whether the file is written once, and is then the user's.
+fn is_seed(path: &str) -> bool {
+    ["Cargo.lock", ".gitignore"].contains(&path)
+        || path.starts_with("src/beans/") && path != "src/beans/mod.rs"
+}
 
 /// How a folder differs from what it should hold.
 pub struct Plan {
@@ -48,7 +51,7 @@ impl Plan {
             }
             parsed => parsed.and_then(Result::ok).unwrap_or_default(),
         };
-        let owned = files.iter().filter(|(path, _)| !SEEDS.contains(&path.as_str()));
+        let owned = files.iter().filter(|(path, _)| !is_seed(path));
         let new_record =
             Record(owned.map(|(path, text)| (path.clone(), digest_of(text))).collect());
 
@@ -58,7 +61,7 @@ impl Plan {
         // The record comes last, so that a run which is cut short can be run again.
         for path in paths.into_iter().chain([record::PATH.to_owned()]) {
             let (old, new) = (read(&path)?, files.remove(&path));
-            if old == new || old.is_some() && SEEDS.contains(&path.as_str()) {
+            if old == new || old.is_some() && is_seed(&path) {
                 continue;
             }
             let conflict = match (&old, old_record.0.get(&path)) {
@@ -89,8 +92,7 @@ impl Plan {
 
     /// A unified diff of the generator's files. Empty if they are up to date.
     pub fn diff(&self) -> String {
-        let owned: Vec<_> =
-            self.changes.iter().filter(|change| !SEEDS.contains(&change.path.as_str())).collect();
+        let owned: Vec<_> = self.changes.iter().filter(|change| !is_seed(&change.path)).collect();
         // The record follows from the rest, so it is worth showing only when it alone differs.
         let shown = owned.iter().filter(|change| change.path != record::PATH || owned.len() == 1);
         let diffs = shown.map(|change| {

@@ -29,24 +29,19 @@ pub struct Checker<'a> {
 }
 
 impl Expression {
-    fn checker<'a>(&self, cx: &'a Context, scope: &'a mut dyn Scope) -> Checker<'a> {
+    pub(super) fn checker<'a>(&self, cx: &'a Context, scope: &'a mut dyn Scope) -> Checker<'a> {
         Checker { cx, scope, span: self.span, piped: None, tolerant: false }
     }
 
     /// The value to store: JSON, if the template builds that.
     pub fn stored(&self, cx: &Context, scope: &mut dyn Scope) -> Result<Expr> {
         let mut checker = self.checker(cx, scope);
-        let Node::Template(parts) = &self.node else { return checker.any(&self.node) };
-        let pieces = parts.iter().map(|part| checker.piece(part)).collect::<Result<Vec<_>>>()?;
-        match json::build(&checker, &pieces) {
-            Ok(Some(json)) => Ok(json),
-            Err(error) if !self.is_constant => Err(error),
-            _ => checker.value(&self.node),
-        }
+        let built = checker.built(&self.node);
+        if self.is_constant { built.or_else(|_| checker.text(&self.node)) } else { built }
     }
 
     pub fn value(&self, cx: &Context, scope: &mut dyn Scope) -> Result<Expr> {
-        self.checker(cx, scope).value(&self.node)
+        self.checker(cx, scope).text(&self.node)
     }
 
     pub fn test(&self, cx: &Context, scope: &mut dyn Scope) -> Result<Expr> {
@@ -55,6 +50,30 @@ impl Expression {
 }
 
 impl Checker<'_> {
+    /// Like `any`, but a template gives JSON if it builds that.
+    fn built(&mut self, node: &Node) -> Result<Expr> {
+        let pieces = match node {
+            Node::Template(parts) => {
+                parts.iter().map(|part| self.piece(part)).collect::<Result<Vec<_>>>()?
+            }
+            _ => return self.any(node),
+        };
+        if let Some(json) = json::build(self, &pieces)? {
+            return Ok(json);
+        }
+        let parts = pieces.into_iter().map(|piece| match piece {
+            json::Piece::Literal(text) => Ok(Expr::text(text)),
+            json::Piece::Setting(placeholder) => self.any(&Node::Setting(placeholder)),
+            json::Piece::Value(value) => finished(value, self.span),
+        });
+        parts.collect::<Result<_>>().map(concat)
+    }
+
+    /// A template as text, whatever it looks like.
+    fn text(&mut self, node: &Node) -> Result<Expr> {
+        self.any(node).and_then(|value| finished(value, self.span))
+    }
+
     fn piece(&mut self, part: &Node) -> Result<json::Piece> {
         Ok(match part {
             Node::Text(text) => json::Piece::Literal(text.clone()),
@@ -64,12 +83,22 @@ impl Checker<'_> {
     }
 
     pub(super) fn value(&mut self, node: &Node) -> Result<Expr> {
-        self.any(node).and_then(|value| finished(value, self.span))
+        self.built(node).and_then(|value| finished(value, self.span))
     }
 
     pub(super) fn test(&mut self, node: &Node) -> Result<Expr> {
-        if matches!(node, Node::Read(..)) { self.tolerating(true, node) } else { self.value(node) }
-            .map(truth)
+        self.condition(false, node)
+    }
+
+    fn condition(&mut self, tolerant: bool, node: &Node) -> Result<Expr> {
+        let value = self.tolerating(tolerant || matches!(node, Node::Read(..)), node)?;
+        if matches!(value.ty, Type::Int | Type::Number) {
+            self.cx.report(
+                Diagnostic::warning(Code::WrongType, self.span, "a number is always true, even 0")
+                    .help("compare it, as in `!= 0`"),
+            );
+        }
+        Ok(truth(value))
     }
 
     pub(super) fn tolerating(&mut self, tolerant: bool, node: &Node) -> Result<Expr> {
@@ -154,7 +183,7 @@ impl Checker<'_> {
     fn connect(&mut self, decisive: bool, left: &Node, right: &Node) -> Result<Expr> {
         let left = self.test(left)?;
         let decided = left.as_bool() == Some(decisive);
-        let right = truth(self.tolerating(decided || matches!(right, Node::Read(..)), right)?);
+        let right = self.condition(decided, right)?;
         Ok(match (left.as_bool(), right.as_bool()) {
             _ if decided => left,
             (Some(_), _) => right,

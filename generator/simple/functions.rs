@@ -94,6 +94,21 @@ impl Checker<'_> {
             ("routeId", []) => Ok(Expr::text(self.scope.route_id())),
             ("exchangeId", []) => Ok(Expr::new(Type::Text, ExprKind::Fact(Fact::CallId))),
             ("iif", [test, then, otherwise]) => self.conditional(test, then, otherwise),
+            ("instanceOf", [_, Node::Text(classes)])
+                if classes.split(',').any(|class| {
+                    ["Exception", "Throwable", "RuntimeException"].contains(&class)
+                }) =>
+            {
+                Ok(Expr::bool(true))
+            }
+            ("instanceOf", [exception, classes]) => Ok(Expr::apply(
+                "is_instance",
+                Type::Bool,
+                vec![self.value(exception)?, self.value(classes)?],
+            )),
+            ("basicAuth", [_]) => {
+                Ok(Expr::apply("basic_auth", Type::Text, vec![self.subject(arguments)?]))
+            }
             ("not", [test]) => Ok(self.test(test)?.negate()),
             ("bodyAs" | "convertTo", [ty]) => self.converted(&Node::Body, ty),
             ("convertTo", [value, ty]) => self.converted(value, ty),
@@ -196,6 +211,9 @@ impl Checker<'_> {
             _ => return Err(self.wrong_count(function.name, arguments)),
         }
         let runtime = function.runtime;
+        if runtime == "trim" && values[0].ty == Type::Json {
+            return Ok(values.remove(0));
+        }
         Ok(match function.gives {
             Gives::Text => Expr::apply(runtime, Type::Text.optional(), values),
             Gives::TextOrFails => Expr::try_apply(runtime, Type::Text.optional(), values),

@@ -37,7 +37,13 @@ pub fn build(checker: &Checker, pieces: &[Piece]) -> Result<Option<Expr>> {
         }
         // `[${a}, ${b}]` is JSON, and `[${level}] disk full` is not.
         [Piece::Literal(start), ..] if start.trim_start().starts_with(['[', '{']) => {
-            Ok(writer.write(pieces, None).ok())
+            let has_key = pieces
+                .iter()
+                .any(|piece| matches!(piece, Piece::Literal(text) if text.contains("\":")));
+            writer
+                .write(pieces, None)
+                .map(Some)
+                .or_else(|error| if has_key { Err(error) } else { Ok(None) })
         }
         _ => Ok(None),
     }

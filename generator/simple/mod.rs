@@ -9,12 +9,13 @@ mod operators;
 mod parse;
 mod syntax;
 mod term;
+mod url;
 
 pub use check::{Scope, concat, finished, is_null, or_else, truth};
 pub use functions::to_json;
 pub use navigate::field;
 pub use operators::{REGEX_HELP, regex};
-pub use syntax::{Slot, Store};
+pub use syntax::{EXCEPTION, Slot, Store};
 
 use parse::Parser;
 use syntax::Node;
@@ -63,6 +64,19 @@ impl Expression {
 
     pub fn body(span: Span) -> Self {
         Self { node: Node::Body, span, is_constant: false }
+    }
+
+    /// Whether the exception is of one of the classes, and the condition, if there is one, holds.
+    pub fn catches(classes: &Spanned, condition: Option<Self>) -> Self {
+        let exception = Node::Read(Store::Property, EXCEPTION.to_owned());
+        let is_instance =
+            Node::Call("instanceOf".to_owned(), vec![exception, Node::Text(classes.value.clone())]);
+        match condition {
+            Some(condition) => {
+                Self { node: Node::And(is_instance.into(), condition.node.into()), ..condition }
+            }
+            None => Self { node: is_instance, span: classes.span, is_constant: false },
+        }
     }
 
     /// `function(self, arguments...)`.

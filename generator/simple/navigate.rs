@@ -126,6 +126,11 @@ impl Checker<'_> {
                 Expr::apply(function, Type::Text.optional(), operands)
             }
             (_, _, Some((_, _, function, ty))) => Expr::apply(function, ty.clone(), operands),
+            ("size", 0, _) if *operands[0].ty.present() == Type::Text => {
+                return Err(self
+                    .error(Code::WrongType, name, "text has no `size`")
+                    .help("use `length()`"));
+            }
             ("size", 0, _) => size(operands.remove(0)),
             ("toString", 0, _) => concat(operands),
             ("substring", 1 | 2, _) => {

@@ -87,6 +87,17 @@ impl Checker<'_> {
                 );
                 value
             }
+            (Type::Int | Type::Number, _) => {
+                self.cx.report(
+                    Diagnostic::warning(
+                        Code::WrongType,
+                        self.place(text),
+                        format!("a number is never `{text}`"),
+                    )
+                    .help("compare it with a number, or with null"),
+                );
+                value
+            }
             _ => value,
         }
     }
@@ -106,7 +117,7 @@ impl Checker<'_> {
         let is_pattern = |item: &Expr| {
             item.is_constant()
                 && item.ty == *left.ty.present()
-                && item.ty != Type::Number
+                && !matches!(item.ty, Type::Number | Type::Json)
                 && !is_numeral(item)
         };
         Ok(match left.ty {

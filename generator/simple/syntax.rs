@@ -1,5 +1,8 @@
 //! The syntax tree of the Simple language.
 
+/// The property that `${exception}` reads.
+pub const EXCEPTION: &str = "CamelExceptionCaught";
+
 /// A place in the exchange.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Slot {

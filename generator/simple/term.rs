@@ -1,7 +1,7 @@
 //! Parses what names a value inside `${...}`: `header.order[id]`, `uppercase(...)`, `date:now:yyyy`.
 
 use super::parse::{Parsed, Parser, literal};
-use super::syntax::{Access, AccessKind, Node, Store};
+use super::syntax::{Access, AccessKind, EXCEPTION, Node, Store};
 
 const STORES: &[(&str, Store)] = &[
     ("header", Store::Header),
@@ -24,6 +24,7 @@ impl Parser<'_> {
             ("", _) => return Err(self.unexpected()),
             (_, Some(store)) => Node::Read(store, self.slot_name(head)?),
             ("body", _) => Node::Body,
+            ("exception", _) => Node::Read(Store::Property, EXCEPTION.to_owned()),
             ("env", _) if self.eat(".") || self.eat(":") => {
                 Node::Setting(format!("{{{{env:{}}}}}", self.take_while(is_name)))
             }
@@ -140,8 +141,11 @@ impl Parser<'_> {
 
 fn unquoted(argument: Node) -> Node {
     match argument {
-        // `007` is text: as a number it would lose its zeros.
-        Node::Text(text) if text.len() > 1 && text.starts_with('0') && !text.starts_with("0.") => {
+        // `007` and `1.10` are text: as numbers they would lose zeros.
+        Node::Text(text)
+            if text.len() > 1 && text.starts_with('0') && !text.starts_with("0.")
+                || text.contains('.') && text.ends_with('0') =>
+        {
             Node::Text(text)
         }
         Node::Text(text) => {

@@ -75,10 +75,12 @@ pub struct Effects {
     pub writes: Option<&'static dyn System>,
     /// It can do what no rollback takes back: an HTTP write, or a decision on another call.
     pub sends: bool,
+    pub reports_progress: bool,
 }
 
 impl Effects {
-    pub const NONE: Self = Self { reaches: &[], writes: None, sends: false };
+    pub const NONE: Self =
+        Self { reaches: &[], writes: None, sends: false, reports_progress: false };
 
     pub fn is_write(&self) -> bool {
         self.writes.is_some() || self.sends

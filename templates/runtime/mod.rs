@@ -1,12 +1,14 @@
 //! The server and its guards. These files are the same in every crate that cameleer-gen writes.
 
 pub mod audit;
+pub mod bean;
 pub mod cli;
 pub mod data;
 pub mod definition;
 pub mod discovery;
 pub mod engine;
 pub mod handler;
+pub mod jwt;
 pub mod log;
 pub mod mcp;
 pub mod mysql;

@@ -7,15 +7,15 @@ use indexmap::IndexMap;
 use super::Flow;
 use super::exchange::{Exchange, Held};
 use crate::camel::route::{Branch, Step};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::{Action, Block, Expr, ExprKind, LocalId, Statement, Type};
 use crate::simple::Slot;
 use crate::source::Span;
 
 /// One way through a branch point.
-struct Arm {
-    block: Block,
-    exchange: Exchange,
+pub struct Arm {
+    pub block: Block,
+    pub exchange: Exchange,
 }
 
 /// What decides between two arms.
@@ -46,24 +46,10 @@ impl Flow<'_> {
             |flow: &mut Self, block: &mut Block| flow.choice(others, otherwise, span, block, reply);
 
         if let Some(holds) = test.as_bool() {
-            // The arm that is never taken is still checked, and what it sets counts as set.
-            let effects = self.frame().function.effects.clone();
-            let untaken = self.arm(None, |flow, block| {
-                flow.exchange().is_tolerant = true;
-                if holds { rest(flow, block) } else { then(flow, block) }
-            });
-            self.frame().function.effects = effects;
-            if holds {
-                then(self, block)
-            } else {
-                rest(self, block)
-            }
-            for (slot, held) in untaken.exchange.slots {
-                if self.current(&slot).is_none() {
-                    self.exchange().set(slot, &held.name, Expr::null());
-                }
-            }
-            return;
+            return self.untaken(
+                |flow, block| if holds { rest(flow, block) } else { then(flow, block) },
+                |flow| if holds { then(flow, block) } else { rest(flow, block) },
+            );
         }
 
         let Some((value, holds_if_null)) = null_test(&test) else {
@@ -97,7 +83,7 @@ impl Flow<'_> {
         }
     }
 
-    fn arm(
+    pub(super) fn arm(
         &mut self,
         narrowed: Option<(Expr, Expr)>,
         lower: impl FnOnce(&mut Self, &mut Block),
@@ -117,7 +103,7 @@ impl Flow<'_> {
         block: &mut Block,
     ) {
         // An arm that ends the call becomes an early return, and the other goes on unindented.
-        let (guard, mut onward) = match (test, first.block.diverges, second.block.diverges) {
+        let (guard, onward) = match (test, first.block.diverges, second.block.diverges) {
             (Test::Present { value, present }, _, true) => (
                 Statement {
                     results: vec![Some(present)],
@@ -131,62 +117,87 @@ impl Flow<'_> {
             ),
             (test, true, _) => (branch(test, first.block, Block::default(), Vec::new()), second),
             (test, false, false) => {
-                let results = self.merge(&mut first, &mut second, span);
+                let results = self.merge(&mut [&mut first, &mut second], span);
                 return block.statements.push(branch(test, first.block, second.block, results));
             }
         };
         block.statements.push(guard);
-        block.statements.append(&mut onward.block.statements);
-        block.diverges = onward.block.diverges;
+        block.append(onward.block);
         *self.exchange() = onward.exchange;
     }
 
-    /// Gives each slot in which the arms differ a new local, which each arm yields a value for.
-    fn merge(&mut self, first: &mut Arm, second: &mut Arm, span: Span) -> Vec<Option<LocalId>> {
-        let (left, right) = (&first.exchange.slots, &second.exchange.slots);
+    /// Gives each slot that the arms have changed a new local, which each arm yields a value for.
+    pub(super) fn merge(&mut self, arms: &mut [&mut Arm], span: Span) -> Vec<Option<LocalId>> {
         let before = &self.exchange().slots;
-        let changed =
-            left.iter().chain(right).filter(|(slot, held)| before.get(*slot) != Some(held));
-        let changed: IndexMap<Slot, String> =
-            changed.map(|(slot, held)| (slot.clone(), held.name.clone())).collect();
+        let mut changed: IndexMap<Slot, Held> = IndexMap::new();
+        for (slot, held) in arms
+            .iter()
+            .flat_map(|arm| &arm.exchange.slots)
+            .filter(|(slot, held)| before.get(*slot) != Some(held))
+        {
+            changed.entry(slot.clone()).or_insert_with(|| held.clone()).is_outgoing |=
+                held.is_outgoing;
+        }
 
         let mut results = Vec::new();
-        let mut merged = Vec::new();
-        for (slot, name) in changed {
-            let values = [&mut *first, &mut *second].map(|arm| {
+        for (slot, held) in &mut changed {
+            let values = arms.iter_mut().map(|arm| {
                 let outer = replace(self.exchange(), take(&mut arm.exchange));
-                let value = self.current(&slot).unwrap_or(Ok(Expr::null()));
+                let value = self.current(slot).unwrap_or(Ok(Expr::null()));
                 arm.exchange = replace(self.exchange(), outer);
                 value
             });
-            let value = match values {
-                [Err(error), _] | [_, Err(error)] => Err(error),
-                [Ok(left), Ok(right)] if left == right => Ok(left),
-                [Ok(left), Ok(right)] => match left.ty.join(&right.ty) {
-                    Some(ty) => {
-                        first.block.yields.push(left.widen(&ty));
-                        second.block.yields.push(right.widen(&ty));
-                        let (id, local) = self.frame().new_local(&name, ty);
-                        results.push(Some(id));
-                        Ok(local)
-                    }
-                    None => Err(Diagnostic::error(
-                        Code::InvalidJson,
-                        span,
-                        format!(
-                            "`{name}` holds unfinished JSON that differs between these branches"
-                        ),
-                    )
-                    .help("leave the same brackets open, and a comma or none, on every path")),
-                },
-            };
-            merged.push((slot, Held { name, value }));
+            held.value = values.collect::<Result<Vec<_>>>().and_then(|values| {
+                if values.iter().all(|value| *value == values[0] && value.is_constant()) {
+                    return Ok(values[0].clone());
+                }
+                let ty = values
+                    .iter()
+                    .try_fold(values[0].ty.clone(), |ty, value| ty.join(&value.ty))
+                    .ok_or_else(|| {
+                        Diagnostic::error(
+                            Code::InvalidJson,
+                            span,
+                            format!(
+                                "`{}` holds unfinished JSON that differs between these branches",
+                                held.name
+                            ),
+                        )
+                        .help("leave the same brackets open, and a comma or none, on every path")
+                    })?;
+                arms.iter_mut()
+                    .zip(values)
+                    .for_each(|(arm, value)| arm.block.yields.push(value.widen(&ty)));
+                let (id, local) = self.frame().new_local(&held.name, ty);
+                results.push(Some(id));
+                Ok(local)
+            });
         }
         let exchange = self.exchange();
-        exchange.slots.extend(merged);
-        exchange.sent = first.exchange.sent.or(second.exchange.sent);
-        exchange.is_broken = first.exchange.is_broken || second.exchange.is_broken;
+        exchange.slots.extend(changed);
+        exchange.sent = arms.iter().find_map(|arm| arm.exchange.sent);
+        exchange.is_broken = arms.iter().any(|arm| arm.exchange.is_broken);
         results
+    }
+
+    /// Checks steps that never run. What they set counts as set, to null, once `taken` has been lowered.
+    pub(super) fn untaken(
+        &mut self,
+        lower: impl FnOnce(&mut Self, &mut Block),
+        taken: impl FnOnce(&mut Self),
+    ) {
+        let effects = self.frame().function.effects.clone();
+        let untaken = self.arm(None, |flow, block| {
+            flow.exchange().is_tolerant = true;
+            lower(flow, block);
+        });
+        self.frame().function.effects = effects;
+        taken(self);
+        for (slot, held) in untaken.exchange.slots {
+            if self.current(&slot).is_none() {
+                self.exchange().set(slot, &held.name, Expr::null());
+            }
+        }
     }
 }
 

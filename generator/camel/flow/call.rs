@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use super::Flow;
-use super::exchange::{Frame, Held, passed_as};
+use super::exchange::{Frame, Held, Listing, passed_as, plain_name};
 use crate::camel::route::Route;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::{Action, Block, Expr, ExprKind, Function, SharedRoute, Statement, Type};
@@ -17,19 +17,26 @@ const MAX_VARIANTS: usize = 1000;
 pub struct Variant {
     /// Into the program's routes.
     index: usize,
-    /// The slots that it asked its caller about, and the type of each that was set.
-    inputs: Vec<(Slot, Option<Result<Type>>)>,
+    /// The slots that it asked its caller about, and what it relies on of each that was set.
+    inputs: Vec<(Slot, Option<Held>)>,
     body_lacks: Vec<String>,
-    /// It depends on every name that its caller has set, so it serves no other.
-    is_private: bool,
+    listings: Vec<(Listing, Vec<String>)>,
     /// Whether missing headers were forgiven.
     is_forgiving: bool,
-    outputs: Vec<(Slot, String, Result<Type>)>,
+    outputs: Vec<(Slot, Held)>,
     breaks_exchange: bool,
 }
 
-fn passed_type(held: Option<Held>) -> Option<Result<Type>> {
-    held.map(|held| held.value.map(|value| passed_as(&value.ty)))
+/// Forgets what a parameter holds, and keeps its type.
+fn as_seen_by_callee(held: Option<Held>) -> Option<Held> {
+    held.map(|held| match &held.value {
+        Ok(value) if held.is_passed() => Held {
+            value: Ok(Expr { ty: passed_as(&value.ty), ..Expr::unknown() }),
+            name: held.name.to_lowercase(),
+            ..held
+        },
+        _ => held,
+    })
 }
 
 impl<'a> Flow<'a> {
@@ -57,29 +64,26 @@ impl<'a> Flow<'a> {
                     .help("have its callers set the same headers"));
             }
         };
-        self.frame().sees_every_name |= variant.is_private;
         self.record(&self.shared[variant.index].function.effects.clone())?;
 
         let mut inputs = Vec::new();
         for (slot, _) in &variant.inputs {
-            if let Some(Held { name, value: Ok(value) }) = self.held(slot)
-                && value.ty != Type::Null
+            if let Some(Held { name, value: Ok(value), .. }) =
+                self.held(slot).filter(Held::is_passed)
             {
                 let ty = passed_as(&value.ty);
                 inputs.push(self.bind(block, &name, value).widen(&ty));
             }
         }
         let mut results = Vec::new();
-        for (slot, name, ty) in &variant.outputs {
-            let value = ty.clone().map(|ty| match ty {
-                Type::Null => Expr::null(),
-                ty => {
-                    let (id, local) = self.frame().new_local(name, ty);
-                    results.push(Some(id));
-                    local
-                }
-            });
-            self.exchange().slots.insert(slot.clone(), Held { name: name.clone(), value });
+        for (slot, held) in &variant.outputs {
+            let mut held = held.clone();
+            if let Some(value) = held.value.as_mut().ok().filter(|value| value.ty != Type::Null) {
+                let (id, local) = self.frame().new_local(&held.name, value.ty.clone());
+                results.push(Some(id));
+                *value = local;
+            }
+            self.exchange().slots.insert(slot.clone(), held);
         }
         self.exchange().is_broken |= variant.breaks_exchange;
         block.diverges = self.shared[variant.index].function.body.diverges;
@@ -119,9 +123,9 @@ impl<'a> Flow<'a> {
     }
 
     fn fits(&mut self, variant: &Variant) -> bool {
-        !variant.is_private
-            && (self.is_forgiving() || !variant.is_forgiving)
-            && variant.inputs.iter().all(|(slot, ty)| passed_type(self.held(slot)) == *ty)
+        (self.is_forgiving() || !variant.is_forgiving)
+            && variant.inputs.iter().all(|(slot, seen)| as_seen_by_callee(self.held(slot)) == *seen)
+            && variant.listings.iter().all(|(listing, names)| self.list(*listing) == *names)
             && variant.body_lacks.iter().all(|name| !self.body_may_have(name))
     }
 
@@ -139,18 +143,14 @@ impl<'a> Flow<'a> {
         let mut output_names = Vec::new();
         let set: Vec<Slot> =
             self.exchange().slots.keys().filter(|_| !body.diverges).cloned().collect();
-        for (slot, Held { name, value }) in
+        for (slot, held) in
             set.into_iter().filter_map(|slot| Some((slot.clone(), self.held(&slot)?)))
         {
-            if let Some(value) = value.as_ref().ok().filter(|value| value.ty != Type::Null) {
+            if let Some(value) = held.value.as_ref().ok().filter(|value| value.ty != Type::Null) {
                 body.yields.push(value.clone());
-                output_names.push(
-                    name.trim_start_matches("CamelAiTool")
-                        .trim_start_matches("CamelSql")
-                        .to_owned(),
-                );
+                output_names.push(plain_name(&held.name).to_owned());
             }
-            outputs.push((slot, name, value.map(|value| value.ty)));
+            outputs.push((slot, held));
         }
 
         let frame = self.frames.pop().expect("it was pushed above");
@@ -167,13 +167,13 @@ impl<'a> Flow<'a> {
             ..frame.function
         };
         let inputs: Vec<_> =
-            frame.inputs.into_iter().map(|(slot, held)| (slot, passed_type(held))).collect();
+            frame.inputs.into_iter().map(|(slot, held)| (slot, as_seen_by_callee(held))).collect();
         let variant = Rc::new(Variant {
             index: self.shared.len(),
             is_forgiving: was_forgiving && inputs.iter().any(|(_, ty)| ty.is_none()),
             inputs,
             body_lacks: frame.body_lacks,
-            is_private: frame.sees_every_name,
+            listings: frame.listings,
             outputs,
             breaks_exchange: frame.exchange.is_broken,
         });

@@ -1,16 +1,24 @@
 //! What is known, at one point of a route, about the body, headers and variables.
 
-use indexmap::IndexMap;
+use std::collections::HashMap;
+
+use indexmap::{IndexMap, IndexSet};
 
 use super::Flow;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::{
-    Action, Argument, Block, Expr, ExprKind, Fact, Function, Local, LocalId, Statement, Type,
+    Action, Argument, Block, Expr, ExprKind, Fact, Function, JsonStart, JsonStep, Local, LocalId,
+    Statement, Type,
 };
-use crate::simple::{Scope, Slot, Store};
+use crate::simple::{self, Scope, Slot, Store};
 use crate::source::{Span, Spanned};
 
 pub const IS_ERROR: &str = "CamelAiToolIsError";
+pub const CONTENT: &str = "CamelAiToolContent";
+pub const METHOD: &str = "CamelHttpMethod";
+pub const CONTENT_TYPE: &str = "Content-Type";
+/// Holds the last response's headers, which are read from it by name.
+pub const RESPONSE_HEADERS: &str = "CamelHttpResponseHeaders";
 
 /// The headers that the server sets.
 const FACTS: &[(&str, Fact)] = &[
@@ -49,8 +57,10 @@ pub struct Frame<'a> {
     pub inputs: IndexMap<Slot, Option<Held>>,
     /// Names that must not be columns of its caller's body.
     pub body_lacks: Vec<String>,
-    /// It removes names by a pattern, and so depends on all that its caller has set.
-    pub sees_every_name: bool,
+    /// The lists of names that it has asked for, with its callers' part of each.
+    pub listings: Vec<(Listing, Vec<String>)>,
+    /// The top-level keys of locals that hold a JSON object from a template.
+    pub object_keys: HashMap<LocalId, Vec<String>>,
     /// Dynamic locals that hold one column's value.
     pub scalars: Vec<LocalId>,
 }
@@ -75,6 +85,26 @@ pub struct Held {
     pub name: String,
     /// An error if branches left values that cannot share a type. It counts only if the slot is read.
     pub value: Result<Expr>,
+    /// A header that `setHeader` set, which HTTP steps send. They never send an argument.
+    pub is_outgoing: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Listing {
+    All(Store),
+    Outgoing,
+}
+
+impl Held {
+    /// Whether a shared route gets the value as a parameter. Null needs none, and what shapes a
+    /// request must stay a constant.
+    pub fn is_passed(&self) -> bool {
+        let shapes_request =
+            [METHOD, CONTENT_TYPE].iter().any(|name| name.eq_ignore_ascii_case(&self.name));
+        self.value
+            .as_ref()
+            .is_ok_and(|value| value.ty != Type::Null && !(shapes_request && value.is_constant()))
+    }
 }
 
 impl<'a> Entry<'a> {
@@ -93,7 +123,8 @@ impl<'a> Frame<'a> {
             exchange: Exchange::default(),
             inputs: IndexMap::new(),
             body_lacks: Vec::new(),
-            sees_every_name: false,
+            listings: Vec::new(),
+            object_keys: HashMap::new(),
             scalars: Vec::new(),
         }
     }
@@ -115,7 +146,7 @@ impl<'a> Frame<'a> {
 
     pub fn new_local(&mut self, hint: &str, ty: Type) -> (LocalId, Expr) {
         let id = LocalId(self.function.locals.len());
-        let hint = hint.trim_start_matches("CamelAiTool").trim_start_matches("CamelSql").to_owned();
+        let hint = plain_name(hint).to_owned();
         self.function.locals.push(Local { hint, ty: ty.clone() });
         (id, Expr::new(ty, ExprKind::Local(id)))
     }
@@ -123,12 +154,21 @@ impl<'a> Frame<'a> {
 
 impl Exchange {
     pub fn set(&mut self, slot: Slot, name: &str, value: Expr) {
-        self.slots.insert(slot, Held { name: name.to_owned(), value: Ok(value) });
+        self.slots
+            .insert(slot, Held { name: name.to_owned(), value: Ok(value), is_outgoing: false });
     }
 
     pub fn set_header(&mut self, name: &str, value: Expr) {
         self.set(Store::Header.slot(name), name, value);
     }
+}
+
+/// `isError` for `CamelAiToolIsError`, and so on.
+pub fn plain_name(name: &str) -> &str {
+    ["CamelAiTool", "CamelSql", "CamelHttp", "Camel"]
+        .iter()
+        .find_map(|prefix| name.strip_prefix(prefix))
+        .unwrap_or(name)
 }
 
 /// The type in which a value is passed to a shared route, which cannot name each tool's enums.
@@ -158,15 +198,12 @@ impl<'a> Flow<'a> {
             (None, None) => {
                 let outer = self.held_in(depth.checked_sub(1)?, slot);
                 let frame = &mut self.frames[depth];
-                let input = outer.map(|Held { name, value }| {
-                    let value = value.map(|value| {
-                        if value.ty == Type::Null {
-                            value
-                        } else {
-                            frame.new_local(&name, passed_as(&value.ty)).1
-                        }
-                    });
-                    Held { name, value }
+                let input = outer.map(|held| match &held.value {
+                    Ok(value) if held.is_passed() => Held {
+                        value: Ok(frame.new_local(&held.name, passed_as(&value.ty)).1),
+                        ..held
+                    },
+                    _ => held,
                 });
                 frame.inputs.insert(slot.clone(), input.clone());
                 input?
@@ -195,26 +232,72 @@ impl<'a> Flow<'a> {
         })
     }
 
-    /// The names that are set in a store, here or in a caller.
-    pub(super) fn names(&self, store: Store) -> Vec<String> {
-        let slots = self
-            .frames
-            .iter()
-            .flat_map(|frame| &frame.exchange.slots)
-            .filter(|(slot, _)| slot.store() == Some(store));
-        slots
-            .map(|(_, held)| held.name.clone())
-            .collect::<indexmap::IndexSet<_>>()
+    /// The names that are set in the first `depth` frames.
+    pub(super) fn names(&self, listing: Listing, depth: usize) -> Vec<String> {
+        let slots: IndexMap<_, _> =
+            self.frames[..depth].iter().flat_map(|frame| &frame.exchange.slots).collect();
+        let is_listed = |slot: &Slot, held: &Held| {
+            if let Listing::All(store) = listing {
+                slot.store() == Some(store)
+            } else {
+                held.is_outgoing
+            }
+        };
+        let names: IndexSet<_> = slots
             .into_iter()
-            .collect()
+            .filter(|(slot, held)| is_listed(slot, held))
+            .map(|(_, held)| held.name.clone())
+            .collect();
+        names.into_iter().collect()
+    }
+
+    /// The names that are set here. A shared route then serves only callers that set the same.
+    pub(super) fn list(&mut self, listing: Listing) -> Vec<String> {
+        for depth in 1..self.frames.len() {
+            if !self.frames[depth].listings.iter().any(|(known, _)| *known == listing) {
+                let names = self.names(listing, depth);
+                self.frames[depth].listings.push((listing, names));
+            }
+        }
+        self.names(listing, self.frames.len())
+    }
+
+    /// A header that a step reads without naming it, or null.
+    pub(super) fn header(&mut self, name: &str, span: Span) -> Result<Expr> {
+        simple::finished(self.current(&Store::Header.slot(name)).unwrap_or(Ok(Expr::null()))?, span)
+    }
+
+    /// Adds a statement, and gives the locals that take its results.
+    pub(super) fn run<const N: usize>(
+        &mut self,
+        block: &mut Block,
+        action: Action,
+        results: [(&str, Type); N],
+    ) -> [Expr; N] {
+        let locals = results.map(|(hint, ty)| self.frame().new_local(hint, ty));
+        block
+            .statements
+            .push(Statement { results: locals.iter().map(|(id, _)| Some(*id)).collect(), action });
+        locals.map(|(_, local)| local)
     }
 
     /// Gives a value a local, unless it is already only a name.
     pub(super) fn bind(&mut self, block: &mut Block, hint: &str, value: Expr) -> Expr {
-        if value.is_place() {
-            return value;
-        }
+        if value.is_place() { value } else { self.evaluate(block, hint, value) }
+    }
+
+    pub(super) fn evaluate(&mut self, block: &mut Block, hint: &str, value: Expr) -> Expr {
         let (id, local) = self.frame().new_local(hint, value.ty.clone());
+        if let ExprKind::WriteJson(JsonStart::Object, steps) = &*value.kind {
+            let keys = steps.iter().filter_map(|step| {
+                if let JsonStep::Key(key) = step {
+                    Some(key.as_text().map(str::to_owned))
+                } else {
+                    None
+                }
+            });
+            self.frame().object_keys.extend(keys.collect::<Option<_>>().map(|keys| (id, keys)));
+        }
         block
             .statements
             .push(Statement { results: vec![Some(id)], action: Action::Evaluate(value) });
@@ -229,8 +312,10 @@ impl<'a> Flow<'a> {
         name: &str,
         tolerant: bool,
     ) -> Result<Expr> {
-        let (own, servers): (Vec<_>, Vec<_>) =
-            self.names(store).into_iter().partition(|name| !name.starts_with("Camel"));
+        let (own, servers): (Vec<_>, Vec<_>) = self
+            .names(Listing::All(store), self.frames.len())
+            .into_iter()
+            .partition(|name| !name.starts_with("Camel"));
         let facts = FACTS.iter().map(|(name, _)| (*name).to_owned());
         let known = if name.to_lowercase().starts_with("camel") {
             servers.into_iter().chain(facts).collect()
@@ -272,6 +357,16 @@ impl Scope for Flow<'_> {
         if let Some(value) = self.current(&store.slot(name.value)) {
             self.found(name.span);
             return value;
+        }
+        // Only what looks like an HTTP header, so that a misspelt name is still found out.
+        let lower = name.to_lowercase();
+        if store == Store::Header
+            && (lower.contains('-')
+                || ["location", "etag", "link", "date", "allow", "expires"]
+                    .contains(&lower.as_str()))
+            && let Some(headers) = self.current(&store.slot(RESPONSE_HEADERS))
+        {
+            return Ok(Expr::try_apply("get", Type::Dynamic, vec![headers?, Expr::text(lower)]));
         }
         let error = Diagnostic::error(
             Code::NeverSet,

@@ -6,8 +6,13 @@
 
 mod branch;
 mod call;
+mod exception;
 mod exchange;
+mod http;
+mod operation;
+mod people;
 mod query;
+mod split;
 mod step;
 
 use std::collections::HashMap;
@@ -21,7 +26,7 @@ use exchange::Frame;
 use super::route::Route;
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Row, SharedRoute};
+use crate::ir::{Program, Row, SharedRoute};
 use crate::source::Span;
 use crate::sql::DataSources;
 
@@ -35,6 +40,7 @@ pub struct Flow<'a> {
     frames: Vec<Frame<'a>>,
     shared: Vec<SharedRoute>,
     variants: HashMap<&'a str, Vec<Rc<call::Variant>>>,
+    apis: operation::Apis,
     rows: HashMap<Span, Vec<Rc<Row>>>,
     /// Reads that may find nothing, if only they find something for one caller. `None` once they have.
     doubtful_reads: IndexMap<Span, Option<Diagnostic>>,
@@ -55,15 +61,17 @@ impl<'a> Flow<'a> {
             frames: Vec::new(),
             shared: Vec::new(),
             variants: HashMap::new(),
+            apis: operation::Apis::default(),
             rows: HashMap::new(),
             doubtful_reads: IndexMap::new(),
         }
     }
 
-    /// Reports what only the whole program shows, and gives the `direct:` routes.
-    pub fn finish(self) -> Vec<SharedRoute> {
+    /// Reports what only the whole program shows, and adds the `direct:` routes and the APIs that steps call.
+    pub fn finish(self, program: &mut Program) {
         self.doubtful_reads.values().flatten().for_each(|error| self.cx.report(error.clone()));
         self.report_unused_routes();
-        self.shared
+        program.routes = self.shared;
+        self.apis.add_to(self.cx, program);
     }
 }

@@ -1,10 +1,11 @@
 //! Lowers a list of steps.
 
 use super::Flow;
-use super::exchange::{Entry, Frame, IS_ERROR};
+use super::exchange::{CONTENT, Entry, Frame, IS_ERROR, Listing};
 use crate::camel::route::{Step, StepKind, Target};
+use crate::config::check_no_secret;
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::ir::{Action, Block, Effects, Expr, ExprKind, Function, Statement, Type};
+use crate::ir::{Action, Block, Effects, Expr, ExprKind, Function, Type};
 use crate::shared::tags::glob;
 use crate::simple::{self, Expression, Scope, Slot, Store};
 use crate::source::{Span, Spanned};
@@ -40,7 +41,7 @@ impl<'a> Flow<'a> {
     pub(super) fn steps(&mut self, steps: &[Step], block: &mut Block, mut reply: Option<Span>) {
         for (index, step) in steps.iter().enumerate() {
             if block.diverges {
-                if matches!(steps[index - 1].kind, StepKind::Stop | StepKind::Throw(_)) {
+                if matches!(steps[index - 1].kind, StepKind::Stop | StepKind::Throw { .. }) {
                     self.cx.report(
                         Diagnostic::warning(
                             Code::UnreachableStep,
@@ -69,10 +70,14 @@ impl<'a> Flow<'a> {
             .current(&Store::Header.slot(IS_ERROR))
             .and_then(Result::ok)
             .map_or(Expr::bool(false), simple::truth);
-        end(
-            block,
-            Action::Reply { body: self.cx.ok(body).unwrap_or_else(Expr::unknown), is_error },
-        );
+        let content = self.header(CONTENT, span).unwrap_or(Expr::null());
+        let effects = &mut self.frame().function.effects;
+        effects.stops = effects.stops.or((is_error.as_bool() != Some(true)).then_some(span));
+        block.end(Action::Reply {
+            body: self.cx.ok(body).unwrap_or_else(Expr::unknown),
+            is_error,
+            content,
+        });
     }
 
     pub(super) fn break_exchange(&mut self) {
@@ -80,7 +85,12 @@ impl<'a> Flow<'a> {
         self.exchange().set(Slot::Body, "body", Expr::unknown());
     }
 
-    fn step(&mut self, step: &Step, block: &mut Block, reply: Option<Span>) -> Result<()> {
+    pub(super) fn step(
+        &mut self,
+        step: &Step,
+        block: &mut Block,
+        reply: Option<Span>,
+    ) -> Result<()> {
         let (cx, span) = (self.cx, step.span);
         match &step.kind {
             StepKind::Call(name) => self.call(name, block)?,
@@ -88,11 +98,7 @@ impl<'a> Flow<'a> {
             StepKind::Choice { branches, otherwise } => {
                 self.choice(branches, otherwise, span, block, reply)
             }
-            StepKind::Set(target, expression) => {
-                let value =
-                    expression.as_ref().and_then(|expression| cx.ok(expression.stored(cx, self)));
-                self.set(target, value.unwrap_or_else(Expr::unknown), block)?;
-            }
+            StepKind::Set(target, expression) => self.assign(target, expression.as_ref(), block)?,
             StepKind::Remove { store, pattern, except } => self.remove(*store, pattern, except),
             StepKind::Marshal => {
                 let json = simple::to_json(self.whole_body(span)?);
@@ -105,26 +111,91 @@ impl<'a> Flow<'a> {
             }
             StepKind::Log { level, message } => {
                 let message = simple::concat(vec![message.value(cx, self)?]);
-                block.statements.push(Statement {
-                    results: Vec::new(),
-                    action: Action::Log { level, message },
-                });
+                block.push(Action::Log { level, message });
             }
             StepKind::Elicit => self.elicit(span, block)?,
             StepKind::Approve | StepKind::Deny => {
                 self.decide(matches!(step.kind, StepKind::Deny), span, block)?
             }
-            StepKind::Throw(message) => {
-                end(block, Action::Fail(simple::concat(vec![message.value(cx, self)?])))
+            StepKind::Progress => self.progress(span, block)?,
+            StepKind::Http(http) => self.http(http, span, block)?,
+            StepKind::Operation { file, operation, accepted } => {
+                self.operation(file, operation, accepted, block)?
             }
+            StepKind::Bean { name, is_read_only } => self.bean(name, *is_read_only, block)?,
+            StepKind::Split { list, steps, collects } => {
+                self.split(list, steps, *collects, block)?
+            }
+            StepKind::Try { steps, clauses, finally, rolls_back } => {
+                self.attempt(steps, clauses, finally, *rolls_back, span, block)
+            }
+            StepKind::Throw { class, message } => {
+                block.end(Action::Throw {
+                    class: class.clone(),
+                    message: simple::concat(vec![message.value(cx, self)?]),
+                });
+            }
+            StepKind::Rethrow => block.end(Action::Rethrow(self.read(
+                Store::Property,
+                span.wrap(simple::EXCEPTION),
+                false,
+            )?)),
             StepKind::Stop => self.reply(block, Some(span)),
             StepKind::Broken => self.break_exchange(),
         }
         Ok(())
     }
 
-    fn whole_body(&mut self, span: Span) -> Result<Expr> {
+    pub(super) fn whole_body(&mut self, span: Span) -> Result<Expr> {
         simple::finished(self.body(span)?, span)
+    }
+
+    fn assign(
+        &mut self,
+        target: &Target,
+        expression: Option<&Expression>,
+        block: &mut Block,
+    ) -> Result<()> {
+        let cx = self.cx;
+        let header =
+            if let Target::Named(Store::Header, name) = target { Some(name) } else { None };
+        let value = expression.and_then(|expression| {
+            cx.ok(match header.map(|name| name.to_lowercase()).as_deref() {
+                Some("camelhttppath") => expression.url(cx, self, false),
+                Some("camelhttpquery") => expression.url(cx, self, true),
+                _ => expression.stored(cx, self),
+            })
+        });
+        if let Some((name, text)) = header.zip(value.as_ref().and_then(Expr::as_text)) {
+            cx.ok(check_no_secret(name, text, name.span));
+        }
+        self.set(target, value.unwrap_or_else(Expr::unknown), block)?;
+        if let Some(name) = header.filter(|name| !name.to_lowercase().starts_with("camel")) {
+            self.exchange().slots[&Store::Header.slot(name)].is_outgoing = true;
+        }
+        Ok(())
+    }
+
+    fn bean(&mut self, name: &Spanned, is_read_only: bool, block: &mut Block) -> Result<()> {
+        let (span, mut headers) = (name.span, Vec::new());
+        for header in self
+            .list(Listing::All(Store::Header))
+            .into_iter()
+            .filter(|header| !header.starts_with("Camel"))
+        {
+            // One that is unfinished, or differs between branches, has no value to give.
+            headers.extend(
+                self.header(&header, span)
+                    .ok()
+                    .filter(|value| value.ty != Type::Null)
+                    .map(|value| (header, value)),
+            );
+        }
+        let action =
+            Action::Bean { name: name.value.clone(), body: self.whole_body(span)?, headers };
+        self.record(&Effects { sends: (!is_read_only).then_some(span), ..Effects::default() })?;
+        let [body] = self.run(block, action, [("body", Type::Dynamic)]);
+        self.set(&Target::Body, body, block)
     }
 
     pub(super) fn set(
@@ -143,7 +214,13 @@ impl<'a> Flow<'a> {
         } else if *store == Store::Header {
             check_header_name(name, name.span)?;
         }
-        let value = self.bind(block, name, value);
+        let is_optional_column =
+            matches!(&*value.kind, ExprKind::Field(row, _) if row.ty.is_optional());
+        let value = if is_optional_column {
+            self.evaluate(block, name, value)
+        } else {
+            self.bind(block, name, value)
+        };
         if let ExprKind::Local(id) = *value.kind {
             let hint = &mut self.frame().function.locals[id.0].hint;
             if VAGUE_HINTS.contains(&hint.as_str()) {
@@ -157,9 +234,11 @@ impl<'a> Flow<'a> {
     fn remove(&mut self, store: Store, pattern: &str, except: &[String]) {
         let matches =
             |pattern: &str, name: &str| glob(&pattern.to_lowercase(), &name.to_lowercase());
-        let names =
-            if pattern.contains('*') { self.names(store) } else { vec![pattern.to_owned()] };
-        self.frame().sees_every_name |= pattern.contains('*');
+        let names = if pattern.contains('*') {
+            self.list(Listing::All(store))
+        } else {
+            vec![pattern.to_owned()]
+        };
         for name in names.iter().filter(|name| {
             matches(pattern, name) && !except.iter().any(|spared| matches(spared, name))
         }) {
@@ -167,61 +246,6 @@ impl<'a> Flow<'a> {
                 if name.eq_ignore_ascii_case(IS_ERROR) { Expr::bool(false) } else { Expr::null() };
             self.exchange().set(store.slot(name), name, cleared);
         }
-    }
-
-    fn elicit(&mut self, span: Span, block: &mut Block) -> Result<()> {
-        const SCHEMA: &str = "CamelAiToolElicitSchema";
-        self.record(&Effects { asks: Some(span), ..Effects::default() })?;
-        let message = simple::concat(vec![self.whole_body(span)?]);
-        let schema = match self.current(&Store::Header.slot(SCHEMA)) {
-            Some(schema) => simple::finished(schema?, span)?,
-            None => Expr::text(r#"{"type":"object","properties":{}}"#),
-        };
-        if schema
-            .as_text()
-            .is_some_and(|text| serde_json::from_str::<serde_json::Value>(text).is_err())
-        {
-            return Err(Diagnostic::error(
-                Code::InvalidJson,
-                span,
-                format!("`{SCHEMA}` does not hold JSON here"),
-            )
-            .help(
-                r#"write it as in {"type": "object", "properties": {"size": {"type": "string"}}}"#,
-            ));
-        }
-        let schema = if schema.ty == Type::Json { schema } else { simple::concat(vec![schema]) };
-        let (message, schema) =
-            (self.bind(block, "question", message), self.bind(block, "schema", schema));
-        let (action_id, action) = self.frame().new_local("action", Type::Text);
-        let (answer_id, answer) = self.frame().new_local("answer", Type::Dynamic);
-        block.statements.push(Statement {
-            results: vec![Some(action_id), Some(answer_id)],
-            action: Action::Elicit { message, schema },
-        });
-        self.exchange().set_header("CamelAiToolElicitAction", action);
-        self.set(&Target::Body, answer, block)
-    }
-
-    fn decide(&mut self, denies: bool, span: Span, block: &mut Block) -> Result<()> {
-        let mut header = |name: &str| {
-            self.read(Store::Header, span.wrap(name), false)
-                .and_then(|value| simple::finished(value, span))
-        };
-        let handle = header("CamelAiToolApprovalHandle")?;
-        let (named, caller) = (header("CamelAiToolApprovedBy")?, header("CamelAiToolPrincipal")?);
-        let by = simple::or_else(named, caller);
-        let reason = denies.then(|| self.whole_body(span)).transpose()?;
-        let mut text = |hint, value| self.bind(block, hint, simple::concat(vec![value]));
-        let action = Action::Decide {
-            handle: text("handle", handle),
-            by: text("by", by),
-            reason: reason.map(|reason| text("reason", reason)),
-        };
-        self.record(&Effects { sends: Some(span), ..Effects::default() })?;
-        let (id, decision) = self.frame().new_local("decision", Type::Text);
-        block.statements.push(Statement { results: vec![Some(id)], action });
-        self.set(&Target::Body, decision, block)
     }
 
     /// Adds a step's effects to its route's, unless they cannot go together.
@@ -252,21 +276,21 @@ impl<'a> Flow<'a> {
         own.writes = own.writes.take().or(step.writes.clone());
         own.sends = own.sends.or(step.sends);
         own.asks = own.asks.or(step.asks);
+        own.stops = own.stops.or(step.stops);
+        own.reports_progress |= step.reports_progress;
         own.destroys |= step.destroys;
         exchange.sent = exchange.sent.or(step.sends);
         Ok(())
     }
 }
 
-fn end(block: &mut Block, action: Action) {
-    block.statements.push(Statement { results: Vec::new(), action });
-    block.diverges = true;
-}
-
 /// A control header that is misspelt, or not supported, would be ignored in silence.
 fn check_header_name(name: &str, span: Span) -> Result<()> {
-    const SETTABLE: [&str; 5] = [
+    const SETTABLE: [&str; 8] = [
         IS_ERROR,
+        CONTENT,
+        "CamelAiToolProgress",
+        "CamelAiToolProgressTotal",
         "CamelAiToolElicitSchema",
         "CamelAiToolElicitAction",
         "CamelAiToolApprovalHandle",
@@ -288,6 +312,14 @@ fn check_header_name(name: &str, span: Span) -> Result<()> {
             format!("`{name}` is not supported"),
         )
         .help("end the statement with `returning id`"));
+    }
+    if ["camelhttpuri", "camelhttpurl", "camelhttprawquery"].contains(&lower.as_str()) {
+        return Err(Diagnostic::error(
+            Code::Unsupported,
+            span,
+            format!("`{name}` could let a call choose where a request goes"),
+        )
+        .help("write the address in the step, and set `CamelHttpPath` or `CamelHttpQuery`"));
     }
     if lower.starts_with("camelai")
         && !SETTABLE.iter().any(|known| known.eq_ignore_ascii_case(name))

@@ -18,18 +18,46 @@ const PATH_OPTIONS: &[(&str, &str)] = &[
     ("direct", "name"),
     ("sql", "query"),
     ("log", "loggerName"),
+    ("bean", "beanName"),
 ];
 
 /// `node` is the URI, or a map with `uri` and `parameters`.
+pub fn uri(node: &Node) -> Result<Spanned> {
+    let uri = if node.as_map().is_some() { node.required("uri", "this endpoint")? } else { node }
+        .text("a URI")?;
+    Ok(uri.span.wrap(uri.trim().to_owned()))
+}
+
+/// The options under `parameters`.
+pub fn parameters(node: &Node) -> Result<Vec<Setting>> {
+    let mut options = Vec::new();
+    if let Some(parameters) = node.get("parameters") {
+        parameters.as_map().ok_or_else(|| parameters.wrong_shape("`parameters`", "a map"))?;
+        flatten(parameters, "", &mut options)?;
+    }
+    Ok(options)
+}
+
+/// An option in `uri`'s query.
+pub fn option(cx: &Context, uri: &Spanned, key: &str, value: &str) -> Setting {
+    let written = cx.sources.narrow(uri.span, &format!("{key}={value}"));
+    let decoded = raw(value).map_or_else(
+        || percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().into_owned(),
+        str::to_owned,
+    );
+    Setting {
+        key: cx.sources.narrow(written, key).wrap(key.to_owned()),
+        value: cx.sources.narrow(written, value).wrap(decoded),
+    }
+}
+
 pub fn read(cx: &Context, node: &Node) -> Result<Endpoint> {
-    let mut uri =
-        if node.as_map().is_some() { node.required("uri", "this endpoint")? } else { node }
-            .text("a URI")?;
+    let mut uri = uri(node)?;
     if uri.starts_with("{{") {
         uri.value = cx.config.resolve_now(&uri)?;
     }
     let place = |fragment: &str| cx.sources.narrow(uri.span, fragment);
-    let (scheme, rest) = uri.trim().split_once(':').unwrap_or((uri.trim(), ""));
+    let (scheme, rest) = uri.split_once(':').unwrap_or((&uri, ""));
     let rest = rest.strip_prefix("//").unwrap_or(rest);
     let (path, query) = match (scheme, rest.split_once('?')) {
         ("sql", _) => sql::split_options(rest),
@@ -37,22 +65,12 @@ pub fn read(cx: &Context, node: &Node) -> Result<Endpoint> {
         (_, None) => (rest, None),
     };
 
-    let mut options = Vec::new();
-    for (key, value) in query.map(pairs).unwrap_or_default() {
-        let written = place(&format!("{key}={value}"));
-        let (key_span, value_span) =
-            (cx.sources.narrow(written, key), cx.sources.narrow(written, value));
-        let decoded = raw(value).map_or_else(
-            || percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().into_owned(),
-            str::to_owned,
-        );
-        options
-            .push(Setting { key: key_span.wrap(key.to_owned()), value: value_span.wrap(decoded) });
-    }
-    if let Some(parameters) = node.get("parameters") {
-        parameters.as_map().ok_or_else(|| parameters.wrong_shape("`parameters`", "a map"))?;
-        flatten(parameters, "", &mut options)?;
-    }
+    let in_uri = query
+        .map(pairs)
+        .unwrap_or_default()
+        .into_iter()
+        .map(|(key, value)| option(cx, &uri, key, value));
+    let mut options: Vec<_> = in_uri.chain(parameters(node)?).collect();
     let mut seen = std::collections::HashMap::new();
     for option in &options {
         if let Some(first) = seen.insert(&option.key.value, option.key.span) {
@@ -122,7 +140,7 @@ fn flatten(map: &Node, prefix: &str, options: &mut Vec<Setting>) -> Result<()> {
             Kind::Scalar { .. } => {
                 node.as_str().map(|text| raw(text).unwrap_or(text)).unwrap_or_default().to_owned()
             }
-            _ if name == "argSchema"
+            _ if name.ends_with("Schema")
                 || name.starts_with("parameter.") && name.ends_with(".default") =>
             {
                 node.to_json().to_string()
@@ -162,7 +180,11 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     pub fn of(cx: &'a Context, endpoint: &Endpoint) -> Self {
-        let mut options = Self { cx, left: endpoint.options.clone(), known: Vec::new() };
+        Self::new(cx, endpoint.options.clone())
+    }
+
+    pub fn new(cx: &'a Context, left: Vec<Setting>) -> Self {
+        let mut options = Self { cx, left, known: Vec::new() };
         options.ignore(&["lazyStartProducer", "bridgeErrorHandler"]);
         options.known.clear();
         options

@@ -1,7 +1,9 @@
 //! Reads routes from YAML.
 
 mod endpoint;
+mod exception;
 mod expression;
+mod http;
 mod step;
 mod target;
 
@@ -21,8 +23,8 @@ const NOTES: [&str; 3] = ["id", "description", "note"];
 const UNSUPPORTED: &[(&[&str], &str)] = &[
     (&["beans"], "declare a database with `cameleer.datasource.NAME.*` in the properties"),
     (
-        &["onException", "errorHandler", "routeConfiguration", "onCompletion"],
-        "an exception is logged and reaches the client as an id; refuse in words with `CamelAiToolIsError`",
+        &["errorHandler", "routeConfiguration", "onCompletion"],
+        "use `onException`; an exception that nothing handles is logged, and reaches the client as an id",
     ),
     (&["rest", "restConfiguration"], "declare tools with `from: ai-tool:NAME`"),
     (&["routeTemplate", "templatedRoute"], "share steps through a `direct:` route"),
@@ -43,8 +45,12 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
 /// Reads one YAML document. Also says whether every route in it could be read.
 pub fn routes(cx: &Context, document: &Node, routes: &mut Vec<Route>) -> bool {
     let mut is_whole = true;
-    for item in document.as_list().unwrap_or(std::slice::from_ref(document)) {
-        match cx.ok(route(cx, item)) {
+    let items = document.as_list().unwrap_or(std::slice::from_ref(document));
+    let handlers: Vec<_> = items.iter().filter_map(|item| item.get("onException")).collect();
+    for item in
+        items.iter().filter(|item| item.get("onException").is_none() || item.entries().count() > 1)
+    {
+        match cx.ok(route(cx, item, &handlers)) {
             Some(route) => routes.extend(route),
             None => is_whole = false,
         }
@@ -52,7 +58,8 @@ pub fn routes(cx: &Context, document: &Node, routes: &mut Vec<Route>) -> bool {
     is_whole
 }
 
-fn route(cx: &Context, item: &Node) -> Result<Option<Route>> {
+/// `file_handlers` are the file's `onException` items.
+fn route(cx: &Context, item: &Node, file_handlers: &[&Node]) -> Result<Option<Route>> {
     let route = match item.entries().next() {
         _ if item.get("route").is_some() => {
             cx.check_keys(item, "an item that holds a `route`", &["route"]);
@@ -98,14 +105,19 @@ fn route(cx: &Context, item: &Node) -> Result<Option<Route>> {
         .related(inside.span, "the other")
         .help("join them under `from`"));
     }
-    let steps = step::steps(cx, from.get("steps").or(route.get("steps")));
+    let list = from.get("steps").or(route.get("steps"));
+    let items = list.and_then(|list| cx.ok(list.list("`steps`"))).unwrap_or_default();
+    let (own_handlers, items) =
+        items.split_at(items.iter().take_while(|item| item.get("onException").is_some()).count());
+    let steps = step::each(cx, items);
+    let from = endpoint::read(cx, from)?;
+    // The file's handlers cover a `direct:` route through whatever calls it.
+    let inherited = file_handlers.iter().copied().filter(|_| from.scheme.value != "direct");
+    let handlers: Vec<_> =
+        own_handlers.iter().filter_map(|item| item.get("onException")).chain(inherited).collect();
+    let steps = exception::with_handlers(cx, steps, &handlers);
     let note = |key| route.get(key).and_then(Node::as_str).map(str::to_owned);
-    Ok(Some(Route {
-        id: note("id"),
-        description: note("description"),
-        from: endpoint::read(cx, from)?,
-        steps,
-    }))
+    Ok(Some(Route { id: note("id"), description: note("description"), from, steps }))
 }
 
 /// Text that shapes the code, with its placeholders replaced.

@@ -1,7 +1,7 @@
 //! Steps.
 
 use super::expression::{self, Use};
-use super::{NOTES, fixed, flag, target};
+use super::{NOTES, exception, fixed, flag, target};
 use crate::camel::route::{Branch, Step, StepKind, Target};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
@@ -36,15 +36,18 @@ const STEPS: &[&str] = &[
     "throwException",
     "transacted",
     "step",
+    "split",
+    "doTry",
+    "bean",
 ];
 
 /// Other steps of Camel's, and what to do without them.
 const UNSUPPORTED: &[(&[&str], &str)] = &[
-    (&["split", "loop", "aggregate", "sort"], "do it in SQL: `:#in:name` binds a list"),
-    (
-        &["doTry", "onException", "circuitBreaker", "rollback"],
-        "test first with `choice`, and refuse with `CamelAiToolIsError`, which also rolls back",
-    ),
+    (&["loop", "aggregate", "sort"], "use `split`, or do it in SQL"),
+    (&["onException"], "put it before the route's other steps, or at the top of the file"),
+    (&["doCatch", "doFinally"], "indent it under its `doTry`"),
+    (&["circuitBreaker"], "use `doTry`"),
+    (&["rollback"], "set `CamelAiToolIsError`, which rolls the call back"),
     (
         &[
             "enrich",
@@ -59,7 +62,7 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
         ],
         "use `to` steps, with `outputHeader` or `setHeader` to keep each result",
     ),
-    (&["bean", "process", "script", "kamelet"], "compute it in SQL or Simple"),
+    (&["process", "script", "kamelet"], "write it in Rust, and call it with `to: bean:NAME`"),
     (
         &["idempotentConsumer", "throttle", "delay", "threads"],
         "the tool options `idempotency`, `rateLimit` and `timeout` govern this",
@@ -68,14 +71,15 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
 
 pub fn steps(cx: &Context, list: Option<&Node>) -> Vec<Step> {
     let Some(list) = list else { return Vec::new() };
-    let broken = |node: &Node| vec![Step { span: node.span, kind: StepKind::Broken }];
-    match cx.ok(list.list("`steps`")) {
-        Some(items) => items
-            .iter()
-            .flat_map(|item| cx.ok(step(cx, item)).unwrap_or_else(|| broken(item)))
-            .collect(),
-        None => broken(list),
-    }
+    cx.ok(list.list("`steps`")).map_or_else(|| broken(list), |items| each(cx, items))
+}
+
+pub fn each(cx: &Context, items: &[Node]) -> Vec<Step> {
+    items.iter().flat_map(|item| cx.ok(step(cx, item)).unwrap_or_else(|| broken(item))).collect()
+}
+
+fn broken(node: &Node) -> Vec<Step> {
+    vec![Step { span: node.span, kind: StepKind::Broken }]
 }
 
 /// One step as written, which may be several or none.
@@ -139,7 +143,20 @@ fn step(cx: &Context, item: &Node) -> Result<Vec<Step>> {
             let message = reader
                 .main_value("message", &["exceptionType"])
                 .or_else(|error| node.get("exceptionType").ok_or(error))?;
-            StepKind::Throw(Expression::template(cx, &message.text("`message`")?)?)
+            let class = exception::simple_name(
+                node.get("exceptionType").and_then(Node::as_str).unwrap_or("Exception"),
+            )
+            .to_owned();
+            StepKind::Throw {
+                class,
+                message: Expression::template(cx, &message.text("`message`")?)?,
+            }
+        }
+        "split" => reader.split()?,
+        "doTry" => exception::do_try(cx, node)?,
+        "bean" => {
+            let name = fixed(cx, reader.main_value("ref", &["method"])?, "`ref`")?;
+            target::bean(&name, node.get("method").and_then(Node::as_str), false)
         }
         "validate" => reader.validate()?,
         "stop" => {
@@ -240,8 +257,45 @@ impl<'a> Reader<'a> {
                 "a `validate` step in {file} failed: {}",
                 rule.replace("{{", "\\{{")
             )))?;
-        let otherwise = vec![Step { span: self.span, kind: StepKind::Throw(message) }];
+        let otherwise = vec![Step {
+            span: self.span,
+            kind: StepKind::Throw { class: "PredicateValidationException".to_owned(), message },
+        }];
         Ok(StepKind::Choice { branches: vec![Branch { condition, steps: Vec::new() }], otherwise })
+    }
+
+    fn split(&self) -> Result<StepKind> {
+        const COLLECT: &str = "GroupedBodyAggregationStrategy";
+        let own = [
+            "steps",
+            "delimiter",
+            "aggregationStrategy",
+            "stopOnException",
+            "streaming",
+            "shareUnitOfWork",
+        ];
+        let mut list = expression::read(self.cx, self.node, &self.what, &own, Use::Value)?;
+        if let Some(delimiter) = self.node.get("delimiter") {
+            list = list.through("split", &[&fixed(self.cx, delimiter, "`delimiter`")?]);
+        }
+        let strategy = self
+            .node
+            .get("aggregationStrategy")
+            .map(|node| node.text("`aggregationStrategy`"))
+            .transpose()?;
+        if let Some(other) = strategy.as_ref().filter(|strategy| !strategy.ends_with(COLLECT)) {
+            return Err(Diagnostic::error(
+                Code::Unsupported,
+                other.span,
+                "this aggregation strategy is not supported",
+            )
+            .help(format!("`{COLLECT}` makes the body a list of the parts' bodies")));
+        }
+        Ok(StepKind::Split {
+            list,
+            steps: steps(self.cx, self.node.get("steps")),
+            collects: strategy.is_some(),
+        })
     }
 
     fn set(&self, store: Store) -> Result<StepKind> {
@@ -257,6 +311,7 @@ impl<'a> Reader<'a> {
         let items = self.node.required(key, &self.what)?.list(&format!("`{key}`"))?;
         items
             .iter()
+            .filter(|item| self.cx.ok(flag(self.cx, item, "disabled")) != Some(Some(true)))
             .map(|item| {
                 Ok(Step { span: item.span, kind: self.inner(item, "this item").set(store)? })
             })

@@ -1,7 +1,7 @@
 //! What a `to` step does, by its endpoint.
 
 use super::endpoint::{self, Options};
-use super::{NOTES, fixed};
+use super::{NOTES, fixed, http};
 use crate::camel::route::{Endpoint, Sql, StepKind, Target};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
@@ -18,29 +18,29 @@ pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
             &[&NOTES[..], &["disabled", "uri", "parameters", "variableReceive"]].concat(),
         );
     }
-    let endpoint = endpoint::read(cx, node)?;
-    let Endpoint { scheme, path, .. } = &endpoint;
-    if is_dynamic
-        && scheme.value != "sql"
-        && (path.contains("${") || scheme.contains("${"))
-        && !scheme.starts_with("http")
-    {
-        return Err(Diagnostic::error(
-            Code::Unsupported,
-            path.span,
-            "a route's next step cannot be computed",
-        )
-        .help("pick it with `choice`"));
-    }
     let variable =
         node.get("variableReceive").map(|name| fixed(cx, name, "`variableReceive`")).transpose()?;
-    if let Some(variable) = variable.as_ref().filter(|_| scheme.value != "sql") {
+    let uri = endpoint::uri(node)?;
+    if let Some(variable) = variable.as_ref().filter(|_| !uri.starts_with("sql")) {
         return Err(Diagnostic::error(
             Code::Unsupported,
             variable.span,
             "only `sql` supports `variableReceive`",
         )
         .help("follow this step with `setVariable`"));
+    }
+    if http::is_address(cx, &uri) {
+        return http::read(cx, node, &uri);
+    }
+    let endpoint = endpoint::read(cx, node)?;
+    let Endpoint { scheme, path, .. } = &endpoint;
+    if is_dynamic && scheme.value != "sql" && (path.contains("${") || scheme.contains("${")) {
+        return Err(Diagnostic::error(
+            Code::Unsupported,
+            path.span,
+            "a route's next step cannot be computed",
+        )
+        .help("pick it with `choice`"));
     }
     let mut options = Options::of(cx, &endpoint);
     let kind = match scheme.as_str() {
@@ -49,6 +49,37 @@ pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
             StepKind::Call(path.clone())
         }
         "sql" => sql(cx, path, variable, &mut options)?,
+        "bean" => {
+            let method = options.take("method");
+            bean(
+                path,
+                method.as_deref().map(String::as_str),
+                options.flag("readOnly") == Some(true),
+            )
+        }
+        "rest-openapi" => {
+            let (file, operation) = match (
+                options.take("specificationUri"),
+                options.take("operationId"),
+                path.split_once('#'),
+            ) {
+                (Some(file), Some(operation), _) => (file, operation),
+                (.., Some((file, operation))) => {
+                    let place =
+                        |part: &str| cx.sources.narrow(path.span, part).wrap(part.to_owned());
+                    (place(file), place(operation))
+                }
+                _ => {
+                    return Err(Diagnostic::error(
+                        Code::MissingKey,
+                        path.span,
+                        "this names no operation",
+                    )
+                    .help("write `rest-openapi:FILE#OPERATION`"));
+                }
+            };
+            StepKind::Operation { file, operation, accepted: http::accepted(&mut options)? }
+        }
         "log" => {
             let level = level(options.take("level").as_ref())?;
             options.ignore(&[
@@ -71,16 +102,17 @@ pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
             let operation = options.take("operation").unwrap_or(path.span.wrap(String::new()));
             match operation.as_str() {
                 "elicit" => StepKind::Elicit,
+                "progress" => StepKind::Progress,
                 "approve" => StepKind::Approve,
                 "deny" => StepKind::Deny,
                 other => {
                     return Err(Diagnostic::error(
                         Code::Unsupported,
                         operation.span,
-                        "`to: ai-tool` needs `operation=elicit`, `approve` or `deny`",
+                        "`to: ai-tool` needs `operation=elicit`, `progress`, `approve` or `deny`",
                     )
                     .help("to share steps between tools, use a `direct:` route")
-                    .suggest(other, ["elicit", "approve", "deny"]));
+                    .suggest(other, ["elicit", "progress", "approve", "deny"]));
                 }
             }
         }
@@ -90,11 +122,21 @@ pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
                 scheme.span,
                 format!("the component `{other}` is not supported"),
             )
-            .suggest(other, ["direct", "sql", "log", "ai-tool"]));
+            .suggest(
+                other,
+                ["direct", "sql", "http", "https", "rest-openapi", "bean", "log", "ai-tool"],
+            ));
         }
     };
     options.finish(scheme, &[]);
     Ok(kind)
+}
+
+/// Each method is a function of its own.
+pub fn bean(name: &Spanned, method: Option<&str>, is_read_only: bool) -> StepKind {
+    let words =
+        [name.trim_start_matches('#')].into_iter().chain(method).collect::<Vec<_>>().join(" ");
+    StepKind::Bean { name: name.span.wrap(words), is_read_only }
 }
 
 fn sql(

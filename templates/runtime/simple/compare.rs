@@ -32,6 +32,11 @@ fn order(left: &Value, right: &Value) -> Result<Option<Ordering>> {
         (Value::Number(number), Value::Text(text)) => {
             Number::parse(text.trim()).and_then(|parsed| number.partial_cmp(&parsed))
         }
+        // SQLite's booleans are 0 and 1.
+        (Value::Number(number), Value::Bool(flag)) => number.partial_cmp(&i64::from(*flag)),
+        (Value::Bool(flag), Value::Number(number)) => {
+            Number::Int(i64::from(*flag)).partial_cmp(number)
+        }
         (Value::Bool(left), Value::Bool(right)) => Some(left.cmp(right)),
         (Value::Bool(flag), Value::Text(text)) => {
             text.to_lowercase().parse().ok().map(|parsed| flag.cmp(&parsed))
@@ -129,6 +134,12 @@ pub fn is_a(value: any!(), java_type: &str) -> bool {
             | (Value::List(_), "List")
             | (Value::Map(_), "Map")
     )
+}
+
+/// Whether an exception is of one of the classes, which commas separate.
+pub fn is_instance(exception: any!(), classes: &str) -> bool {
+    super::property(exception, "class")
+        .is_ok_and(|class| classes.split(',').any(|known| eq_as_text(&class, known)))
 }
 
 /// The left of `?:`, for text.

@@ -1,1 +1,145 @@
 //! MySQL and MariaDB data sources.
+
+mod decode;
+mod encode;
+mod types;
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use sqlx::error::DatabaseError;
+use sqlx::mysql::{MySqlConnectOptions, MySqlConnection, MySqlDatabaseError, MySqlTypeInfo};
+use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Either, Executor, Row, SqlStr};
+
+use crate::runtime::data::Data;
+pub use crate::runtime::data::migration::Migration;
+use crate::runtime::data::rows::Unreadable;
+use crate::runtime::remote_sql::script::script;
+use crate::runtime::remote_sql::{self, Driver, Fault, Migrating, Take, Trouble, next, url};
+
+/// Its statements have `?` markers.
+pub type Database = remote_sql::Database<MySql>;
+
+/// Strict, so that a value that does not fit is an error, and with quotes as the generator read
+/// them. The named lock tells this connection from any other, also after a restart.
+const SETUP: &str = "set session sql_mode = concat(replace(@@sql_mode, 'NO_BACKSLASH_ESCAPES', \
+    'STRICT_ALL_TABLES'), ',STRICT_ALL_TABLES'), autocommit = 1; \
+    set session transaction isolation level read committed, read only; \
+    set @cameleer = concat('cameleer ', uuid()); \
+    select cast(@cameleer as char), 0.5, get_lock(@cameleer, 0)";
+
+/// The warning that a value was cut to compare it, as `'12 apples'` is to 12.
+const TRUNCATED: &str = "1292";
+
+pub struct MySql {
+    connection: MySqlConnection,
+    identity: String,
+    /// The driver has no other way to name this type.
+    decimal: MySqlTypeInfo,
+}
+
+impl Driver for MySql {
+    type Options = MySqlConnectOptions;
+
+    const URL: url::Syntax = url::MYSQL;
+    const MIGRATING: Migrating = Migrating {
+        find_ledger: "show tables like 'cameleer\\_migrations'",
+        lock: "do get_lock(concat('cameleer_migrations ', md5(database())), 31536000)",
+        begin: "set session transaction read write",
+        record: "insert into cameleer_migrations (position, name, sha256, format) \
+                 values (?, ?, ?, ?)",
+        reset: "unlock tables; set autocommit = 1",
+        after_failure: "what came before the failure stays applied",
+    };
+
+    const ROLLBACK: &str = "rollback; set session wait_timeout = default; \
+        do release_lock(concat('cameleer ', md5(database())))";
+    const COMMIT: &str = "commit; set session wait_timeout = default; \
+        do release_lock(concat('cameleer ', md5(database())))";
+    const SAVEPOINTS: Option<[&str; 2]> = None;
+
+    async fn connect(options: &MySqlConnectOptions) -> sqlx::Result<Self> {
+        let mut connection = options.clone().disable_statement_logging().connect().await?;
+        let rows = connection.fetch_all(SETUP).await?;
+        let row = rows.first().ok_or(sqlx::Error::RowNotFound)?;
+        let identity = row.try_get_unchecked::<String, _>(0)?.replace(['\'', '\\'], "");
+        Ok(Self { connection, identity, decimal: row.try_column(1)?.type_info().clone() })
+    }
+
+    /// The `select` clears the warnings of earlier calls.
+    fn begin(alone: bool, patience: Duration) -> String {
+        let seconds = patience.as_secs();
+        let turn = format!("do get_lock(concat('cameleer ', md5(database())), {seconds});");
+        format!(
+            "{} set session wait_timeout = {seconds}; select 1 from (select 1) t; \
+             set transaction isolation level serializable; start transaction read write",
+            if alone { &turn } else { "" }
+        )
+    }
+
+    /// The lock is free if the connection has ended by itself.
+    fn ending(&self) -> String {
+        format!(
+            "set @sql = coalesce(concat('kill ', is_used_lock('{}')), 'do 0'); \
+             prepare ending from @sql; execute ending",
+            self.identity
+        )
+    }
+
+    async fn script(&mut self, sql: &str) -> sqlx::Result<Vec<Vec<String>>> {
+        script(&mut self.connection, sql).await
+    }
+
+    async fn prepare(&mut self, sql: &'static str) -> sqlx::Result<()> {
+        self.connection.prepare(SqlStr::from_static(sql)).await.map(drop)
+    }
+
+    async fn run(
+        &mut self,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+        is_writer: bool,
+        take: Take<'_>,
+    ) -> Result<u64, Fault> {
+        let (sql, arguments) = encode::bind(sql, parameters, &self.decimal)
+            .map_err(|error| Fault::Misfit(error.to_string()))?;
+        let is_constant = matches!(sql, Cow::Borrowed(_));
+        let query = sqlx::query_with(AssertSqlSafe(sql), arguments).persistent(is_constant);
+        let mut results = self.connection.fetch_many(query);
+        let mut changed = 0;
+        while let Some(result) = next!(results) {
+            match result? {
+                Either::Left(done) => changed += done.rows_affected(),
+                Either::Right(row) => take(&row).map_err(Fault::Rows)?,
+            }
+        }
+        drop(results);
+        if is_writer {
+            let warnings = self.script("show warnings").await?;
+            if warnings.iter().any(|warning| warning.get(1).is_some_and(|code| code == TRUNCATED)) {
+                let cause = "a value would be cut to fit the type that it is used as";
+                return Err(Fault::Rows(Unreadable::Unexpected(cause.to_owned())));
+            }
+        }
+        Ok(changed)
+    }
+
+    fn trouble(error: &dyn DatabaseError) -> Trouble {
+        let Some(error) = error.try_downcast_ref::<MySqlDatabaseError>() else {
+            return Trouble::Lost;
+        };
+        match error.number() {
+            // A row that has changed, a lock that did not come free, and a deadlock.
+            1020 | 1205 | 1213 => Trouble::Conflict,
+            1317 | 1969 | 3024 => Trouble::TimedOut,
+            // Killed or idle too long; and too many locks, after which the transaction is gone.
+            1927 | 4031 | 1206 => Trouble::Lost,
+            _ if error.code().is_some_and(|state| state.starts_with("08")) => Trouble::Lost,
+            _ => Trouble::Refused,
+        }
+    }
+
+    async fn close(self) -> sqlx::Result<()> {
+        self.connection.close().await
+    }
+}

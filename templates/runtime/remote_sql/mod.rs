@@ -1,1 +1,129 @@
-//! What the drivers for database servers share.
+//! Data sources on a database server: what PostgreSQL and MySQL share.
+
+pub mod cell;
+mod driver;
+mod fault;
+mod ledger;
+mod migrate;
+mod pool;
+pub mod script;
+mod session;
+mod source;
+pub mod url;
+
+use std::marker::PhantomData;
+use std::path::Path;
+use std::sync::Arc;
+
+pub(crate) use driver::next;
+pub use driver::{Driver, Migrating, Take};
+pub use fault::{Fault, Trouble};
+pub use pool::{Lease, Pool};
+
+use self::session::Session;
+use self::source::Source;
+use crate::runtime::data::migration::Migration;
+use crate::runtime::data::rows::{OnlyColumn, Rows};
+use crate::runtime::data::{Data, FromValue, Row};
+use crate::runtime::handler::{Backend, Call, Result, System};
+use crate::runtime::settings::Settings;
+
+pub struct Database<D> {
+    name: &'static str,
+    migrations: &'static [Migration<'static>],
+    /// Every statement that handlers run, for the `check` command.
+    statements: &'static [&'static str],
+    driver: PhantomData<fn() -> D>,
+}
+
+/// Each method runs one statement: in the call's transaction if the call may write here, and else
+/// by itself.
+impl<D: Driver> Database<D> {
+    pub const fn new(
+        name: &'static str,
+        migrations: &'static [Migration<'static>],
+        statements: &'static [&'static str],
+    ) -> Self {
+        Self { name, migrations, statements, driver: PhantomData }
+    }
+
+    pub async fn all<R: Row + Send>(
+        &'static self,
+        call: &mut Call,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+    ) -> Result<Vec<R>> {
+        self.fetch(call, sql, parameters, Rows::all).await
+    }
+
+    /// Several rows are an error.
+    pub async fn one<R: Row + Send>(
+        &'static self,
+        call: &mut Call,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+    ) -> Result<Option<R>> {
+        Ok(self.fetch(call, sql, parameters, Rows::one).await?.pop())
+    }
+
+    /// The one column of at most one row. No row and NULL are both `None`.
+    pub async fn value<T: FromValue + Send>(
+        &'static self,
+        call: &mut Call,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+    ) -> Result<Option<T>> {
+        Ok(self.one(call, sql, parameters).await?.and_then(|OnlyColumn(value)| value))
+    }
+
+    /// Gives the number of rows that it changed.
+    pub async fn execute(
+        &'static self,
+        call: &mut Call,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+    ) -> Result<i64> {
+        let source = call.backend(self)?;
+        Ok(self.run(source, call, sql, parameters, &mut |_| Ok(())).await? as i64)
+    }
+
+    async fn fetch<R: Row + Send>(
+        &'static self,
+        call: &mut Call,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+        rows: fn(usize) -> Rows<R>,
+    ) -> Result<Vec<R>> {
+        let source: Arc<Source<D>> = call.backend(self)?;
+        let mut rows = rows(source.query_size);
+        self.run(source, call, sql, parameters, &mut |row| rows.take(row)).await?;
+        Ok(rows.taken)
+    }
+
+    async fn run(
+        &'static self,
+        source: Arc<Source<D>>,
+        call: &mut Call,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+        take: Take<'_>,
+    ) -> Result<u64> {
+        if !call.may_write(self) {
+            let read = source.read(sql, parameters, take).await;
+            return read.map_err(|fault| fault.into_error::<D>(self.name, sql));
+        }
+        let begin = |call: &Call| Ok(Session::new(source, call.deadline(), call.may_send()));
+        Box::pin(call.transaction(self, begin)?.run(sql, parameters, take)).await
+    }
+}
+
+impl<D: Driver> System for Database<D> {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn open(&'static self, settings: &Settings, _: &Path) -> Result<Arc<dyn Backend>, String> {
+        let source = Source::open(self, settings);
+        Ok(Arc::new(source.map_err(|cause| format!("data source {}: {cause}", self.name))?))
+    }
+}

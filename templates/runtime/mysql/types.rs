@@ -1,0 +1,50 @@
+//! The types of MySQL that routes can read.
+
+use sqlx::mysql::MySqlTypeInfo;
+use sqlx::{MySql, Type, TypeInfo};
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    /// `tinyint(1)`.
+    Bool,
+    Signed,
+    Unsigned,
+    /// May be too large for an `i64`.
+    BigUnsigned,
+    Bits,
+    Float,
+    Double,
+    Decimal,
+    Text,
+    Bytes,
+    Json,
+    Date,
+    Time,
+    DateTime,
+    Timestamp,
+    Null,
+}
+
+pub fn kind(ty: &MySqlTypeInfo) -> Option<Kind> {
+    Some(match ty.name() {
+        "BOOLEAN" => Kind::Bool,
+        "TINYINT" | "SMALLINT" | "MEDIUMINT" | "INT" | "BIGINT" | "YEAR" => Kind::Signed,
+        "BIGINT UNSIGNED" => Kind::BigUnsigned,
+        name if name.ends_with("UNSIGNED") => Kind::Unsigned,
+        "BIT" => Kind::Bits,
+        "FLOAT" => Kind::Float,
+        "DOUBLE" => Kind::Double,
+        "DECIMAL" => Kind::Decimal,
+        "JSON" => Kind::Json,
+        "DATE" => Kind::Date,
+        "TIME" => Kind::Time,
+        "DATETIME" => Kind::DateTime,
+        "TIMESTAMP" => Kind::Timestamp,
+        "NULL" => Kind::Null,
+        "ENUM" | "SET" => Kind::Text,
+        // By its character set, as the name calls text with a binary collation a blob.
+        _ if <str as Type<MySql>>::compatible(ty) => Kind::Text,
+        _ if <[u8] as Type<MySql>>::compatible(ty) => Kind::Bytes,
+        _ => return None,
+    })
+}

@@ -1,0 +1,79 @@
+//! What differs between database servers.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use sqlx::error::DatabaseError;
+
+use super::fault::{Fault, Trouble};
+use super::url::Syntax;
+use crate::runtime::data::Data;
+use crate::runtime::data::rows::{Stored, Unreadable};
+
+/// Is given each row as it arrives.
+pub type Take<'a> = &'a mut (dyn FnMut(&dyn Stored) -> Result<(), Unreadable> + Send);
+
+/// One connection. Outside a transaction that `begin` began, it can only read.
+pub trait Driver: Sized + Send + 'static {
+    type Options: FromStr<Err = sqlx::Error> + Send + Sync;
+
+    const URL: Syntax;
+    const MIGRATING: Migrating;
+
+    /// Ends the transaction, whatever state it is in, and gives up its turn.
+    const ROLLBACK: &str;
+    /// Commits, and then gives up the turn.
+    const COMMIT: &str;
+    /// Where a statement that fails spoils its transaction: what to run before the next one, after a
+    /// success and after a failure.
+    const SAVEPOINTS: Option<[&str; 2]>;
+
+    fn connect(options: &Self::Options) -> impl Future<Output = sqlx::Result<Self>> + Send;
+
+    /// Begins a serializable transaction, which the database ends if it hears nothing for
+    /// `patience`. With `alone`, it first waits for its turn.
+    fn begin(alone: bool, patience: Duration) -> String;
+
+    /// The script by which another connection ends this one, and whatever it is running.
+    fn ending(&self) -> String;
+
+    fn script(&mut self, sql: &str) -> impl Future<Output = sqlx::Result<Vec<Vec<String>>>> + Send;
+
+    fn prepare(&mut self, sql: &'static str) -> impl Future<Output = sqlx::Result<()>> + Send;
+
+    /// Gives the number of rows that it changed.
+    fn run(
+        &mut self,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+        is_writer: bool,
+        take: Take<'_>,
+    ) -> impl Future<Output = Result<u64, Fault>> + Send;
+
+    fn trouble(error: &dyn DatabaseError) -> Trouble;
+
+    fn close(self) -> impl Future<Output = sqlx::Result<()>> + Send;
+}
+
+/// The SQL around migrations.
+pub struct Migrating {
+    /// Gives a row if the table `cameleer_migrations` exists.
+    pub find_ledger: &'static str,
+    /// Waits for a lock that lasts as long as the connection.
+    pub lock: &'static str,
+    pub begin: &'static str,
+    /// Takes a position, a name, a checksum and a format.
+    pub record: &'static str,
+    /// Undoes the settings that a migration made.
+    pub reset: &'static str,
+    /// Completes "migration NAME failed, and".
+    pub after_failure: &'static str,
+}
+
+/// The next item of one of the driver's streams.
+macro_rules! next {
+    ($stream:expr) => {
+        std::future::poll_fn(|context| $stream.as_mut().poll_next(context)).await
+    };
+}
+pub(crate) use next;

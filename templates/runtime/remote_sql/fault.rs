@@ -1,0 +1,77 @@
+//! What can go wrong with a statement, and how much of it a client may learn.
+
+use super::Driver;
+use super::script::cause;
+use crate::runtime::data::rows::{Unreadable, within};
+use crate::runtime::handler::Error;
+use crate::runtime::log;
+
+pub enum Fault {
+    Sql(sqlx::Error),
+    /// A value does not fit its parameter, so the statement was not sent.
+    Misfit(String),
+    /// The statement ran, or is still running, but its outcome cannot be used.
+    Rows(Unreadable),
+    /// There is no connection to be had. The text is for the operator.
+    Unreachable(String),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trouble {
+    /// The statement failed, and the connection is as it was.
+    Refused,
+    /// The transaction lost to another, and may win if it runs again.
+    Conflict,
+    TimedOut,
+    /// The connection is gone.
+    Lost,
+}
+
+impl From<sqlx::Error> for Fault {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Sql(error)
+    }
+}
+
+impl Fault {
+    pub fn trouble<D: Driver>(&self) -> Trouble {
+        match self {
+            Self::Sql(sqlx::Error::Database(error)) => D::trouble(&**error),
+            Self::Sql(_) | Self::Unreachable(_) => Trouble::Lost,
+            Self::Misfit(_) | Self::Rows(_) => Trouble::Refused,
+        }
+    }
+
+    pub fn cause(&self) -> String {
+        match self {
+            Self::Sql(error) => cause(error),
+            Self::Rows(Unreadable::TooLarge(limit)) => format!("more than {limit} bytes of rows"),
+            Self::Misfit(text) | Self::Rows(Unreadable::Unexpected(text)) => text.clone(),
+            Self::Unreachable(text) => text.clone(),
+        }
+    }
+
+    pub fn into_error<D: Driver>(self, database: &str, sql: &str) -> Error {
+        match (self.trouble::<D>(), self) {
+            (_, fault @ Self::Rows(Unreadable::TooLarge(_))) => Error::Unavailable(format!(
+                "The database {database} found {} (cameleer.limits.query-size). Ask for less.",
+                fault.cause()
+            )),
+            (Trouble::Refused, fault) => {
+                Error::Failed(format!("data source {database}: {}", within(sql, fault.cause())))
+            }
+            (Trouble::Conflict, _) => conflict(database),
+            (Trouble::TimedOut, _) => Error::TimedOut,
+            (Trouble::Lost, fault) => {
+                log::warn(format_args!("data source {database}: {}", fault.cause()));
+                Error::Unavailable(format!(
+                    "The database {database} cannot be reached. Try again later."
+                ))
+            }
+        }
+    }
+}
+
+pub fn conflict(database: &str) -> Error {
+    Error::Conflict(format!("The database {database} is busy with the same data. Try again later."))
+}

@@ -1,0 +1,172 @@
+//! Connections that are kept open. Unlike sqlx's pool, this one spends no round trip on taking a
+//! connection or giving it back, and stops the work of one that is abandoned.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
+use tokio_util::task::TaskTracker;
+
+use super::Driver;
+use super::fault::{Fault, Trouble};
+use super::script::cause;
+use crate::runtime::data::Data;
+use crate::runtime::log;
+
+/// For connecting, and for cleaning up after a call.
+pub const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Firewalls forget a quiet connection without telling either end, some after four minutes.
+const MAX_IDLE: Duration = Duration::from_secs(180);
+
+pub struct Pool<D: Driver> {
+    options: D::Options,
+    places: Arc<Semaphore>,
+    /// The one that was used last is last.
+    idle: Mutex<Vec<(Box<D>, Instant)>>,
+    cleanups: TaskTracker,
+}
+
+/// A connection in use. Dropping it cancels and rolls back whatever is unfinished.
+pub struct Lease<D: Driver> {
+    pool: Arc<Pool<D>>,
+    /// `None` only while it is dropped.
+    held: Option<(Box<D>, OwnedSemaphorePermit)>,
+    state: State,
+    pub in_transaction: bool,
+    /// It has lain idle, so the server may have closed it.
+    pub was_idle: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Ready,
+    Running,
+    Lost,
+}
+
+impl<D: Driver> Pool<D> {
+    pub fn new(options: D::Options, size: usize) -> Arc<Self> {
+        let (places, idle) = (Arc::new(Semaphore::new(size)), Mutex::default());
+        Arc::new(Self { options, places, idle, cleanups: TaskTracker::new() })
+    }
+
+    pub async fn lease(self: &Arc<Self>) -> Result<Lease<D>, Fault> {
+        let place = Arc::clone(&self.places).acquire_owned().await.expect("it is never closed");
+        let idle = self.idle().pop().filter(|(_, since)| since.elapsed() < MAX_IDLE);
+        let was_idle = idle.is_some();
+        let connection = match idle {
+            Some((connection, _)) => connection,
+            None => Box::new(Box::pin(self.connect()).await.map_err(Fault::Unreachable)?),
+        };
+        let (pool, held) = (Arc::clone(self), Some((connection, place)));
+        Ok(Lease { pool, held, state: State::Ready, in_transaction: false, was_idle })
+    }
+
+    /// A connection that is not counted or kept.
+    pub async fn connect(&self) -> Result<D, String> {
+        match timeout(PATIENCE, D::connect(&self.options)).await {
+            Ok(Ok(connection)) => Ok(connection),
+            Ok(Err(error @ sqlx::Error::Tls(_))) => Err(format!(
+                "cannot connect: {error}; `sslmode` in the URL says whether TLS is needed"
+            )),
+            Ok(Err(error)) => Err(format!("cannot connect: {}", cause(&error))),
+            Err(_) => Err(format!("cannot connect: no answer in {PATIENCE:?}")),
+        }
+    }
+
+    /// Waits for cancellations and rollbacks, and takes leave of the server.
+    pub async fn close(&self) {
+        self.cleanups.close();
+        self.cleanups.wait().await;
+        let idle = std::mem::take(&mut *self.idle());
+        for (connection, _) in idle {
+            let _ = timeout(PATIENCE, connection.close()).await;
+        }
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<(Box<D>, Instant)>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn keep(&self, connection: Box<D>) {
+        self.idle().push((connection, Instant::now()));
+    }
+
+    /// A server goes on with a statement after its client has hung up.
+    async fn end(&self, ending: String) -> Result<(), String> {
+        let mut other = self.connect().await?;
+        other.script(&ending).await.map_err(|error| cause(&error))?;
+        other.close().await.map_err(|error| cause(&error))
+    }
+}
+
+impl<D: Driver> Lease<D> {
+    pub async fn script(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Fault> {
+        let result = self.start().script(sql).await;
+        self.finish(result.map_err(Fault::Sql))
+    }
+
+    pub async fn run(
+        &mut self,
+        sql: &'static str,
+        parameters: &[&dyn Data],
+        take: super::Take<'_>,
+    ) -> Result<u64, Fault> {
+        let is_writer = self.in_transaction;
+        let result = self.start().run(sql, parameters, is_writer, take).await;
+        self.finish(result)
+    }
+
+    /// Whether its last statement ran to its end, well or not.
+    pub fn is_ready(&self) -> bool {
+        self.state == State::Ready
+    }
+
+    fn start(&mut self) -> &mut D {
+        self.state = State::Running;
+        &mut self.held.as_mut().expect("it is in use").0
+    }
+
+    fn finish<T>(&mut self, result: Result<T, Fault>) -> Result<T, Fault> {
+        self.state = match &result {
+            Err(Fault::Rows(_)) => State::Running,
+            Err(fault) if fault.trouble::<D>() == Trouble::Lost => State::Lost,
+            _ => State::Ready,
+        };
+        result
+    }
+}
+
+impl<D: Driver> Drop for Lease<D> {
+    fn drop(&mut self) {
+        let Some((mut connection, place)) = self.held.take() else { return };
+        let state = self.state;
+        match state {
+            State::Ready if !self.in_transaction => return self.pool.keep(connection),
+            // After a restart the others are gone too.
+            State::Lost => return self.pool.idle().clear(),
+            _ => {}
+        }
+        let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
+        let pool = Arc::clone(&self.pool);
+        let cleanup = async move {
+            if state == State::Ready {
+                if let Ok(Ok(_)) = timeout(PATIENCE, connection.script(D::ROLLBACK)).await {
+                    pool.keep(connection);
+                }
+            } else {
+                // If it hung because the network is cut, so would the others.
+                pool.idle().clear();
+                let ending = connection.ending();
+                drop(connection);
+                if let Ok(Err(cause)) = timeout(PATIENCE, pool.end(ending)).await {
+                    log::warn(format_args!("A statement could not be cancelled: {cause}"));
+                }
+            }
+            drop(place);
+        };
+        self.pool.cleanups.spawn_on(cleanup, &runtime);
+    }
+}

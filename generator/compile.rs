@@ -9,10 +9,10 @@ use crate::emit::names::{Case, identifier};
 use crate::emit::{self, Files, Package};
 use crate::ir::Program;
 use crate::source::{self, File};
-use crate::sql::DataSources;
+use crate::sql::{DataSources, Knowledge};
 use crate::{link, scenario};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Inputs {
     pub specs: Vec<PathBuf>,
     pub properties: Option<PathBuf>,
@@ -30,13 +30,20 @@ pub struct Crate {
 
 /// Gives a crate unless the context holds an error.
 pub fn compile(inputs: &Inputs) -> (Context, Option<Crate>) {
-    let mut cx = Context::new(inputs.strict);
-    configure(&mut cx, inputs);
-    let compiled = build(&cx, inputs);
+    let cx = configure(inputs);
+    let sources = DataSources::load(&cx, &Knowledge::Kept(queries_path(inputs)));
+    let compiled = build(&cx, inputs, &sources);
     (cx, compiled)
 }
 
-fn configure(cx: &mut Context, inputs: &Inputs) {
+/// It goes with the settings, since they choose the engine.
+pub(crate) fn queries_path(inputs: &Inputs) -> PathBuf {
+    let beside = inputs.properties.iter().chain(&inputs.specs).next();
+    beside.map(|path| companion(path, "queries.json")).unwrap_or_default()
+}
+
+pub(crate) fn configure(inputs: &Inputs) -> Context {
+    let mut cx = Context::new(inputs.strict);
     let beside_first = inputs.specs.first().into_iter().flat_map(|spec| {
         [companion(spec, "properties"), spec.with_file_name("application.properties")]
     });
@@ -71,17 +78,17 @@ fn configure(cx: &mut Context, inputs: &Inputs) {
         );
     }
     cx.config.settle().into_iter().for_each(|fault| cx.report(fault));
+    cx
 }
 
-fn build(cx: &Context, inputs: &Inputs) -> Option<Crate> {
+pub(crate) fn build(cx: &Context, inputs: &Inputs, sources: &DataSources) -> Option<Crate> {
     let read = |path: &PathBuf| cx.ok(cx.read(path, None));
     let specs: Vec<Rc<File>> = inputs.specs.iter().filter_map(read).collect();
-    let sources = DataSources::load(cx);
     let program = link::program(
         cx,
         crate_name(cx, inputs),
         &specs,
-        &sources,
+        sources,
         specs.len() == inputs.specs.len(),
     );
     if cx.has_errors() {

@@ -1,9 +1,54 @@
 //! The `prepare` command.
 
-use crate::compile::{Inputs, compile};
+use std::io::Write;
+use std::path::Path;
+
+use crate::compile::{Inputs, build, configure, queries_path};
 use crate::context::Context;
+use crate::shared::keys;
+use crate::sql::{DataSources, Knowledge, queries_file};
 
 /// Gives what was done, or why it was not.
 pub fn prepare(inputs: &Inputs) -> (Context, Result<String, String>) {
-    (compile(inputs).0, Err("no data source is on PostgreSQL or MySQL".to_owned()))
+    // A URL given for this command is not baked in, so it may hold a password. Only its scheme goes
+    // on to where a diagnostic could show it.
+    let (mut inputs, mut urls) = (inputs.clone(), Vec::new());
+    for (key, value) in &mut inputs.overrides {
+        let key = keys::canonical(key);
+        if key.starts_with("cameleer.datasource.") && key.ends_with(".url") {
+            urls.push((key, value.clone()));
+            value.truncate(value.find("://").map_or(value.len(), |at| at + 1));
+        }
+    }
+    let cx = configure(&inputs);
+    let outcome = ask(&cx, &inputs, &Knowledge::Asked(urls.into_iter().collect()));
+    (cx, outcome)
+}
+
+fn ask(cx: &Context, inputs: &Inputs, knowledge: &Knowledge) -> Result<String, String> {
+    const FAILED: &str = "nothing was written, because of the errors above";
+    if cx.has_errors() {
+        return Err(FAILED.to_owned());
+    }
+    let sources = DataSources::load(cx, knowledge);
+    build(cx, inputs, &sources).ok_or(FAILED)?;
+    if sources.remotes().next().is_none() {
+        return Err("no data source is on PostgreSQL or MySQL; SQLite needs no `prepare`".to_owned());
+    }
+    let (path, (text, count)) = (queries_path(inputs), queries_file(sources.remotes()));
+    let shown = path.display();
+    if std::fs::read_to_string(&path).is_ok_and(|old| old.replace("\r\n", "\n") == text) {
+        return Ok(format!("{shown} is up to date"));
+    }
+    replace(&path, &text).map_err(|error| format!("cannot write {shown}: {error}"))?;
+    Ok(format!("{shown}: {count} statement{}", if count == 1 { "" } else { "s" }))
+}
+
+/// Whole or not at all.
+fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    // Not a temporary file's usual mode, which would hide it from everyone else.
+    let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    file.write_all(text.as_bytes())?;
+    Ok(file.persist(path).map(drop)?)
 }

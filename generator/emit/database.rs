@@ -5,25 +5,29 @@ use super::function::Printer;
 use super::names::{Case, Namespace};
 use super::symbols::Symbols;
 use super::{Files, literal};
-use crate::ir::{Database, Expr, Fetch, LocalId, Query, System, Type};
+use crate::ir::{Database, Engine, Expr, Fetch, LocalId, Query, System, Type};
 
 /// The database's static. Its migrations become files beside the source.
 pub fn definition(files: &mut Files, database: &Database, symbols: &Symbols) -> String {
     let name = &symbols.systems[&System::Database(database.name.clone())];
+    let driver = database.engine.name();
     let mut file_names = Namespace::default();
     let migrations = database.migrations.iter().map(|migration| {
         let is_portable = migration.name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
         let file = if is_portable { migration.name.clone() } else { file_names.claim(&migration.name, Case::Snake) };
         let path = format!("migrations/{}/{file}", name.to_lowercase());
         files.insert(path.clone(), migration.sql.clone());
-        format!("sqlite::Migration {{\n            name: {},\n            sql: include_str!(\"../{path}\"),\n        }}", literal::string(&migration.name))
+        format!("{driver}::Migration {{\n            name: {},\n            sql: include_str!(\"../{path}\"),\n        }}", literal::string(&migration.name))
     });
-    format!(
-        "pub static {name}: sqlite::Database = sqlite::Database {{\n    name: {},\n    migrations: {},\n    statements: {},\n}};\n",
-        literal::string(&database.name),
-        slice(migrations),
-        slice(symbols.statements.get(&database.name).into_iter().flatten().cloned()),
-    )
+    let (source, migrations) = (literal::string(&database.name), slice(migrations));
+    let statements = slice(symbols.statements.get(&database.name).into_iter().flatten().cloned());
+    let value = match database.engine {
+        Engine::Sqlite => format!(
+            " {{\n    name: {source},\n    migrations: {migrations},\n    statements: {statements},\n}}"
+        ),
+        _ => format!("::new(\n    {source},\n    {migrations},\n    {statements},\n)"),
+    };
+    format!("pub static {name}: {driver}::Database = {driver}::Database{value};\n")
 }
 
 impl Printer<'_, '_> {
@@ -35,8 +39,9 @@ impl Printer<'_, '_> {
             self.module.system(&System::Database(query.database.clone())),
             self.module.statement(query),
         );
+        let wait = if query.engine == Engine::Sqlite { "" } else { ".await" };
         let run = |method: &str| {
-            format!("{database}.{method}(call, {sql}, &[{}])?", parameters.join(", "))
+            format!("{database}.{method}(call, {sql}, &[{}]){wait}?", parameters.join(", "))
         };
         let ty = self.module.owned_type(&query.ty);
         match (query.fetch, self.name(result, false)) {

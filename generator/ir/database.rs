@@ -17,6 +17,17 @@ pub enum Engine {
     MySql,
 }
 
+impl Engine {
+    /// As in settings, and as the runtime's module is called.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sqlite => "sqlite",
+            Self::Postgres => "postgres",
+            Self::MySql => "mysql",
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Migration {
     pub name: String,
@@ -28,6 +39,7 @@ pub struct Query {
     /// A name for its constant, which need not be unique.
     pub hint: String,
     pub database: String,
+    pub engine: Engine,
     pub sql: String,
     pub fetch: Fetch,
     /// The type of what it gives.

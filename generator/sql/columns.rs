@@ -91,10 +91,10 @@ pub fn typed(schema: &Schema, statement: &rusqlite::Statement, tokens: &[Token])
 }
 
 /// Whether a column that is `not null` in its table could be null here.
-fn may_add_nulls(tokens: &[Token]) -> bool {
+pub(super) fn may_add_nulls(tokens: &[Token]) -> bool {
     let has = |words: &[&str]| tokens.iter().any(|token| token.is_any(words));
     let aggregates = tokens.windows(2).any(|pair| pair[0].is_any(AGGREGATES) && pair[1].is("("));
-    has(&["left", "right", "full"])
+    has(&["left", "right", "full", "rollup"])
         || tokens.iter().filter(|token| token.is("select")).count() > 1
         || aggregates && !has(&["group"])
 }

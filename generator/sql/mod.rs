@@ -1,12 +1,16 @@
 //! SQL: its parameters, and what the database says of it.
 
+mod checked;
 mod columns;
 mod ddl;
+mod remote;
 mod schema;
 mod sources;
 mod template;
 mod token;
 
-pub use schema::{Checked, Schema};
+pub use checked::Checked;
+pub use remote::{Knowledge, queries_file};
+use schema::Schema;
 pub use sources::DataSources;
 pub use template::{Parameter, ParameterValue, Template, split_options};

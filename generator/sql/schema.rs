@@ -8,11 +8,11 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 
+use super::checked::{self, Checked};
 use super::token::{self, Token};
 use super::{columns, ddl};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::ir::Column;
 use crate::source::{File, Spanned};
 
 const STATEMENTS: &[&str] = &[
@@ -40,16 +40,6 @@ pub(super) struct TableColumn {
     pub default: Option<String>,
     pub not_null: bool,
     pub is_whole_key: bool,
-}
-
-/// What a statement gives and does.
-pub struct Checked {
-    pub columns: Vec<Column>,
-    pub writes: bool,
-    pub destroys: bool,
-    /// The table that it is mainly about.
-    pub table: Option<String>,
-    pub verb: String,
 }
 
 impl Schema {
@@ -90,51 +80,21 @@ impl Schema {
 
     pub fn check(&self, cx: &Context, sql: &Spanned) -> Result<Checked> {
         let tokens = token::code(sql);
-        let verb = tokens.first().map(|token| token.text).unwrap_or_default();
-        if !STATEMENTS.contains(&verb.to_lowercase().as_str()) {
-            let message = if verb.is_empty() {
-                "there is no SQL here".to_owned()
-            } else {
-                format!("a route cannot run `{verb}`")
-            };
-            return Err(Diagnostic::error(
-                Code::InvalidSql,
-                cx.sources.narrow(sql.span, verb),
-                message,
-            )
-            .help("use select, insert, update or delete; each call already runs in one transaction")
-            .suggest(verb, STATEMENTS));
-        }
+        let verb = checked::verb(cx, sql, &tokens, STATEMENTS)?;
         self.deletes.store(false, Ordering::Relaxed);
         let statement =
             self.connection.prepare(sql).map_err(|error| self.explain(cx, sql, &tokens, &error))?;
         let columns = columns::typed(self, &statement, &tokens);
-        let mut names = BTreeSet::new();
-        if let Some(twice) = columns.iter().find(|column| !names.insert(column.name.to_lowercase()))
-        {
-            return Err(Diagnostic::error(
-                Code::Duplicate,
-                cx.sources.narrow(sql.span, &twice.name),
-                format!("two columns are called `{}`", twice.name),
-            )
-            .help("rename one with `as`"));
-        }
+        checked::refuse_same_names(cx, sql, &columns)?;
         ddl::check_key_is_given(&self.tables, &tokens, sql.span)?;
-
-        let after = |words: &[&str]| {
-            token::outermost(&tokens)
-                .find(|(_, token)| token.is_any(words))
-                .and_then(|(at, _)| tokens.get(at + 1))
-        };
-        let table =
-            after(&["from", "into", "update"]).filter(|token| self.table(token.name()).is_some());
+        let table = token::main_table(&tokens).filter(|token| self.table(token.name()).is_some());
         Ok(Checked {
             columns,
             writes: !statement.readonly(),
             destroys: self.deletes.load(Ordering::Relaxed)
                 || tokens.iter().any(|token| token.is("drop")),
             table: table.map(|token| token.name().to_owned()),
-            verb: verb.to_lowercase(),
+            verb,
         })
     }
 
@@ -175,8 +135,7 @@ impl Schema {
                 .suggest(table, self.tables.keys());
         }
         if let rusqlite::Error::MultipleStatement = error {
-            return at(Code::InvalidSql, ";", "a step runs one statement".to_owned())
-                .help("give each its own `to`");
+            return checked::several_statements(cx, sql);
         }
         let fragment =
             message.split('"').nth(1).or(message.rsplit(": ").next()).unwrap_or_default();

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::Schema;
+use super::remote::{Described, Knowledge, Remote, Script};
+use super::{Checked, Schema};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::{Database, Engine, Migration};
@@ -15,35 +16,61 @@ pub struct DataSources(BTreeMap<String, DataSource>);
 
 struct DataSource {
     /// `None` if its errors have been reported.
-    schema: Option<Schema>,
+    checker: Option<Checker>,
     files: Vec<Migration>,
     is_ours: bool,
 }
 
+/// What knows a data source's tables.
+pub enum Checker {
+    Sqlite(Schema),
+    Remote(Remote),
+}
+
+impl Checker {
+    pub fn engine(&self) -> Engine {
+        match self {
+            Self::Sqlite(_) => Engine::Sqlite,
+            Self::Remote(remote) => remote.engine,
+        }
+    }
+
+    pub fn check(&self, cx: &Context, sql: &Spanned) -> Result<Checked> {
+        match self {
+            Self::Sqlite(schema) => schema.check(cx, sql),
+            Self::Remote(remote) => remote.check(cx, sql),
+        }
+    }
+}
+
 impl DataSources {
-    pub fn load(cx: &Context) -> Self {
+    pub fn load(cx: &Context, knowledge: &Knowledge) -> Self {
         let names: BTreeSet<_> = cx
             .config
             .under(PREFIX)
             .filter_map(|(rest, _)| Some(rest.rsplit_once('.')?.0))
             .collect();
-        let broken = || DataSource { schema: None, files: Vec::new(), is_ours: false };
-        Self(
-            names
-                .into_iter()
-                .map(|name| (name.to_owned(), cx.ok(load(cx, name)).unwrap_or_else(broken)))
-                .collect(),
-        )
+        let broken = || DataSource { checker: None, files: Vec::new(), is_ours: false };
+        let source = |name| cx.ok(load(cx, name, knowledge)).unwrap_or_else(broken);
+        Self(names.into_iter().map(|name| (name.to_owned(), source(name))).collect())
+    }
+
+    /// Those on PostgreSQL or MySQL, by name.
+    pub fn remotes(&self) -> impl Iterator<Item = (&str, &Remote)> {
+        self.0.iter().filter_map(|(name, source)| match &source.checker {
+            Some(Checker::Remote(remote)) => Some((name.as_str(), remote)),
+            _ => None,
+        })
     }
 
     /// The source that a step names as `#acme`, `acme` or `jdbc:...:acme`, or else the only one.
-    pub fn find(&self, written: Option<&Spanned>, step: Span) -> Result<(&str, Option<&Schema>)> {
+    pub fn find(&self, written: Option<&Spanned>, step: Span) -> Result<(&str, Option<&Checker>)> {
         let name = written.map(|written| written.rsplit([':', '#']).next().unwrap_or_default());
         let found = match name {
             Some(name) => self.0.get_key_value(name),
             None => self.0.first_key_value().filter(|_| self.0.len() == 1),
         };
-        found.map(|(name, source)| (name.as_str(), source.schema.as_ref())).ok_or_else(|| {
+        found.map(|(name, source)| (name.as_str(), source.checker.as_ref())).ok_or_else(|| {
             let help = format!(
                 "set `{PREFIX}{}.migrations`, or `.schema` for a database that exists",
                 name.unwrap_or("NAME")
@@ -76,7 +103,7 @@ impl DataSources {
                 |is_ours| if source.is_ours == is_ours { source.files.clone() } else { Vec::new() };
             Database {
                 name: name.clone(),
-                engine: Engine::Sqlite,
+                engine: source.checker.as_ref().map_or(Engine::Sqlite, Checker::engine),
                 migrations: files(true),
                 schema: files(false),
             }
@@ -85,25 +112,40 @@ impl DataSources {
     }
 }
 
-fn load(cx: &Context, name: &str) -> Result<DataSource> {
-    let key = |option: &str| format!("{PREFIX}{name}.{option}");
-    let url = cx.config.get(&key("url")).map(|setting| &setting.value);
-    let engine =
-        cx.config.fixed(&key("engine"))?.or(url.filter(|url| !url.starts_with("{{")).cloned());
-    if let Some(engine) = engine
-        .filter(|engine| !engine.to_lowercase().trim_start_matches("jdbc:").starts_with("sqlite"))
-    {
-        return Err(Diagnostic::error(
-            Code::Unsupported,
-            engine.span,
-            "this version supports only SQLite",
+/// As `engine` says, or else as the URL begins.
+fn engine(cx: &Context, name: &str) -> Result<Engine> {
+    let url = cx.config.get(&format!("{PREFIX}{name}.url")).map(|setting| &setting.value);
+    let url = url.filter(|url| !url.starts_with("{{")).cloned();
+    let named = |written: Spanned| {
+        let lower = written.trim().to_lowercase();
+        match lower.trim_start_matches("jdbc:").split(':').next() {
+            Some("sqlite") => Ok(Engine::Sqlite),
+            Some("postgres" | "postgresql") => Ok(Engine::Postgres),
+            Some("mysql" | "mariadb") => Ok(Engine::MySql),
+            _ => Err(Diagnostic::error(Code::Unsupported, written.span, "there is no such engine")
+                .help("the engines are `sqlite`, `postgres` and `mysql`")),
+        }
+    };
+    let said = cx.config.fixed(&format!("{PREFIX}{name}.engine"))?.map(named).transpose()?;
+    match (said, url.clone().map(named).transpose()?) {
+        (Some(said), Some(implied)) if said != implied => Err(Diagnostic::error(
+            Code::InvalidValue,
+            url.map(|url| url.span),
+            format!("this URL is not for {}, which `{PREFIX}{name}.engine` names", said.name()),
         )
-        .help("write `sqlite:PATH`"));
+        .help("make the two agree")),
+        (said, implied) => Ok(said.or(implied).unwrap_or(Engine::Sqlite)),
     }
-    let (path, is_ours) =
+}
+
+fn load(cx: &Context, name: &str, knowledge: &Knowledge) -> Result<DataSource> {
+    let key = |option: &str| format!("{PREFIX}{name}.{option}");
+    let engine = engine(cx, name)?;
+    let span = cx.config.under(&key("")).next().map(|(_, setting)| setting.key.span);
+    let (files, is_ours) =
         match (cx.config.fixed(&key("migrations"))?, cx.config.fixed(&key("schema"))?) {
-            (Some(migrations), None) => (migrations, true),
-            (None, Some(schema)) => (schema, false),
+            (Some(migrations), None) => (sql_files(cx, &migrations)?, true),
+            (None, Some(schema)) => (sql_files(cx, &schema)?, false),
             (Some(migrations), Some(schema)) => {
                 return Err(Diagnostic::error(
                     Code::Duplicate,
@@ -113,8 +155,9 @@ fn load(cx: &Context, name: &str) -> Result<DataSource> {
                 .related(migrations.span, "its migrations")
                 .help("keep `migrations` if the server owns the database, else `schema`"));
             }
+            // A server can be asked what tables it has.
+            (None, None) if engine != Engine::Sqlite => (Vec::new(), false),
             (None, None) => {
-                let span = cx.config.under(&key("")).next().map(|(_, setting)| setting.key.span);
                 return Err(Diagnostic::error(
                     Code::MissingSetting,
                     span,
@@ -127,10 +170,18 @@ fn load(cx: &Context, name: &str) -> Result<DataSource> {
                 )));
             }
         };
-    let files = sql_files(cx, &path)?;
-    let schema = Schema::build(cx, &files, is_ours)?;
-    let files = files.iter().map(|file| Migration { name: file.name(), sql: file.text.clone() });
-    Ok(DataSource { schema: Some(schema), files: files.collect(), is_ours })
+    let (checker, files) = if engine == Engine::Sqlite {
+        let checker = Checker::Sqlite(Schema::build(cx, &files, is_ours)?);
+        let files = files.iter().map(|file| Migration { name: file.name(), sql: file.text.clone() });
+        (checker, files.collect())
+    } else {
+        let scripts = files.into_iter().map(|file| Script::read(engine, file));
+        let scripts = scripts.collect::<Result<Vec<_>>>()?;
+        let source = Described { name, engine, scripts: &scripts, is_ours, span };
+        let checker = Checker::Remote(Remote::open(cx, &source, knowledge)?);
+        (checker, scripts.into_iter().map(|script| script.migration).collect())
+    };
+    Ok(DataSource { checker: Some(checker), files, is_ours })
 }
 
 /// The file, or the folder's `.sql` files by the numbers in their names: `2_b` comes before `10_a`.

@@ -1,15 +1,27 @@
 //! Turns a route's SQL into a statement in which every value is bound.
 
-use super::token::{Kind, Token, tokens};
+use std::collections::BTreeMap;
+
+use super::token::{Kind, Token, tokens_of};
 use crate::config::placeholders;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::ir::Engine;
 use crate::source::{Span, Spanned};
 
-pub struct Template {
-    /// With `?1`, `?2`, ... for the parameters.
+/// SQL as a route has it. Only its engine says where its strings and comments end.
+pub struct Template(Spanned);
+
+pub struct Bound {
+    /// With the engine's markers.
     pub sql: Spanned,
+    /// Each once.
     pub parameters: Vec<Parameter>,
+    /// Which of them each of the statement's own parameters takes.
+    pub order: Vec<usize>,
+    /// The marker that each may use again.
+    numbers: BTreeMap<usize, usize>,
+    engine: Engine,
 }
 
 #[derive(Clone)]
@@ -30,29 +42,38 @@ pub enum ParameterValue {
     Setting(String),
 }
 
-/// Splits `QUERY?options` at the first `?` that is code and begins an option.
+/// Splits `QUERY?options` at the first `?` that is code and begins an option. The options name the
+/// data source, so its engine is not known yet.
 pub fn split_options(text: &str) -> (&str, Option<&str>) {
-    let mut at = 0;
-    for token in tokens(text) {
-        at += token.text.len();
-        if token.is("?")
-            && text[at..]
-                .trim_start()
-                .trim_start_matches(|c: char| c.is_ascii_alphabetic())
-                .starts_with('=')
-            && text[at..].trim_start().starts_with(|c: char| c.is_ascii_alphabetic())
-        {
-            return (&text[..at - 1], Some(&text[at..]));
-        }
-    }
-    (text, None)
+    let split = |engine| {
+        let mut at = 0;
+        tokens_of(engine, text).find_map(|token| {
+            at += token.text.len();
+            let rest = Some(&text[at..]).filter(|_| token.is("?"))?;
+            let after_name = rest.trim_start().trim_start_matches(|c: char| c.is_ascii_alphabetic());
+            (after_name.starts_with('=') && after_name.len() < rest.trim_start().len())
+                .then(|| (&text[..at - 1], Some(rest)))
+        })
+    };
+    let splits = [Engine::Sqlite, Engine::Postgres, Engine::MySql].into_iter().filter_map(split);
+    splits.max_by_key(|(sql, _)| sql.len()).unwrap_or((text, None))
 }
 
 impl Template {
     pub fn parse(cx: &Context, written: &Spanned) -> Result<Self> {
+        if written.trim().is_empty() {
+            let span = cx.sources.narrow(written.span, written);
+            return Err(Diagnostic::error(Code::InvalidSql, span, "there is no SQL here")
+                .help("write a statement after `sql:`, or as `query`"));
+        }
+        Ok(Self(written.clone()))
+    }
+
+    pub fn bind(&self, cx: &Context, engine: Engine) -> Result<Bound> {
+        let Self(written) = self;
         let place = |fragment: &str| cx.sources.narrow(written.span, fragment);
         let mut structure = String::new();
-        for token in tokens(written.trim()) {
+        for token in tokens_of(engine, written.trim()) {
             match token.kind {
                 Kind::Placeholder | Kind::QuotedName if token.text.contains("{{") => {
                     structure += &cx.config.resolve_now(&place(token.text).wrap(token.text))?;
@@ -61,63 +82,142 @@ impl Template {
             }
         }
 
-        let mut template = Self { sql: written.span.wrap(String::new()), parameters: Vec::new() };
-        let all: Vec<Token> = tokens(&structure).collect();
+        let sql = written.span.wrap(String::new());
+        let (parameters, order, numbers) = Default::default();
+        let mut bound = Bound { sql, parameters, order, numbers, engine };
+        let all: Vec<Token> = tokens_of(engine, &structure).collect();
         let mut rest = all.as_slice();
+        let mut open_brackets = 0;
         while let [first, after @ ..] = rest {
+            open_brackets += i32::from(first.is("[")) - i32::from(first.is("]"));
             rest = match rest {
                 [colon, hash, word, second, value, after @ ..]
                     if colon.is(":") && hash.is("#") && word.text == "in" && second.is(":") =>
                 {
-                    let marker = template.bind(named(value, &place)?, true, place(value.text));
-                    template.sql.value += &format!("select value from json_each({marker})");
+                    bound.push_list(named(value, &place)?, place(value.text))?;
                     after
                 }
                 [colon, hash, value, after @ ..] if colon.is(":") && hash.is("#") => {
-                    let marker = template.bind(
-                        named(value, &place)?,
-                        false,
-                        place(&format!(":#{}", value.text)),
-                    );
-                    template.sql.value += &marker;
+                    let span = place(&format!(":#{}", value.text));
+                    bound.push(named(value, &place)?, span, after);
                     after
                 }
-                [string, ..]
-                    if string.kind == Kind::String
-                        && !string.text.contains("${")
-                        && string.text.contains("{{") =>
-                {
-                    let text = place(string.text).wrap(
-                        string.text[1..].strip_suffix('\'').unwrap_or_default().replace("''", "'"),
-                    );
-                    let marker = match placeholders(&text)?.is_empty() {
-                        true => string.text.replace("\\{{", "{{").replace("\\}}", "}}"),
-                        false => {
-                            template.bind(ParameterValue::Setting(text.value), false, text.span)
-                        }
-                    };
-                    template.sql.value += &marker;
+                [string, ..] if string.kind == Kind::String => {
+                    bound.push_string(place(string.text).wrap(string.text), after)?;
                     after
                 }
                 _ => {
-                    check_not_a_value(first, after.first(), &place)?;
-                    template.sql.value += first.text;
+                    // Between brackets, a colon makes a slice.
+                    if !(first.is(":") && open_brackets > 0) {
+                        check_not_a_value(engine, first, after.first(), &place)?;
+                    }
+                    bound.sql.value += first.text;
                     after
                 }
             };
         }
-        Ok(template)
+        Ok(bound)
+    }
+}
+
+impl Bound {
+    fn push(&mut self, value: ParameterValue, span: Span, after: &[Token]) {
+        let index = self.parameter(Parameter { value, is_list: false, span });
+        let next: Vec<_> = after.iter().filter(|token| token.kind != Kind::Space).take(3).collect();
+        let asks_if_null =
+            next.first().is_some_and(|is| is.is("is")) && next.iter().any(|word| word.is("null"));
+        let is_first_use = !self.numbers.contains_key(&index);
+        let mut marker = self.marker(index);
+        // PostgreSQL takes a parameter's type from its first use, and `is null` gives it none. So
+        // that use gets a parameter of its own.
+        if self.engine == Engine::Postgres && asks_if_null && is_first_use {
+            self.numbers.remove(&index);
+            marker += "::text";
+        }
+        self.sql.value += &marker;
     }
 
-    fn bind(&mut self, value: ParameterValue, is_list: bool, span: Span) -> String {
-        let known = self
-            .parameters
-            .iter()
-            .position(|known| known.value == value && known.is_list == is_list);
-        let index = known.unwrap_or(self.parameters.len());
-        self.parameters.extend(known.is_none().then_some(Parameter { value, is_list, span }));
-        format!("?{}", index + 1)
+    fn push_list(&mut self, value: ParameterValue, span: Span) -> Result<()> {
+        let index = self.parameter(Parameter { value, is_list: true, span });
+        let marker = self.marker(index);
+        let misplaced = || {
+            Diagnostic::error(Code::InvalidSql, span, "a list stands only in `in (...)`")
+                .help("write `id in (:#in:ids)`")
+        };
+        let sql = &mut self.sql.value;
+        match self.engine {
+            Engine::Sqlite => *sql += &format!("select value from json_each({marker})"),
+            Engine::MySql => *sql += &format!("{marker}/*list {}*/", self.order.len() - 1),
+            Engine::Postgres => {
+                let before = sql.trim_end().strip_suffix('(').and_then(|sql| without(sql, "in"));
+                let before = before.ok_or_else(misplaced)?;
+                *sql = match without(before, "not") {
+                    Some(before) => format!("{before}<> all({marker}"),
+                    None => format!("{before}= any({marker}"),
+                };
+            }
+        }
+        Ok(())
     }
+
+    /// A string that holds `{{placeholders}}` becomes a parameter.
+    fn push_string(&mut self, string: Spanned<&str>, after: &[Token]) -> Result<()> {
+        // The `$` that ends a dollar quote begins nothing.
+        let inside = string.strip_prefix('$').and_then(|rest| rest.split_once('$'));
+        if inside.map_or(string.value, |(_, inside)| inside).contains("${") {
+            return Err(spliced(string.span));
+        }
+        if !string.contains("{{") {
+            self.sql.value += string.value;
+        } else if placeholders(&string)?.is_empty() {
+            self.sql.value += &string.replace("\\{{", "{{").replace("\\}}", "}}");
+        } else {
+            let plain = string.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
+            let plain = plain.filter(|text| self.engine != Engine::MySql || !text.contains('\\'));
+            let text = plain.ok_or_else(|| {
+                Diagnostic::error(Code::InvalidSql, string.span, "this string cannot hold a setting")
+                    .help("put it in plain single quotes, with no backslash")
+            })?;
+            self.push(ParameterValue::Setting(text.replace("''", "'")), string.span, after);
+        }
+        Ok(())
+    }
+
+    fn parameter(&mut self, new: Parameter) -> usize {
+        let is_same = |known: &Parameter| known.value == new.value && known.is_list == new.is_list;
+        self.parameters.iter().position(is_same).unwrap_or_else(|| {
+            self.parameters.push(new);
+            self.parameters.len() - 1
+        })
+    }
+
+    /// MySQL's markers have no numbers, so it takes a value for each.
+    fn marker(&mut self, index: usize) -> String {
+        let number = match self.numbers.get(&index) {
+            Some(number) if self.engine != Engine::MySql => *number,
+            _ => {
+                self.order.push(index);
+                self.numbers.insert(index, self.order.len());
+                self.order.len()
+            }
+        };
+        match self.engine {
+            Engine::Sqlite => format!("?{number}"),
+            Engine::Postgres => format!("${number}"),
+            Engine::MySql => "?".to_owned(),
+        }
+    }
+}
+
+/// What comes before `word`, if `sql` ends with that word.
+fn without<'a>(sql: &'a str, word: &str) -> Option<&'a str> {
+    let before = sql.trim_end().trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
+    sql[before.len()..].trim_end().eq_ignore_ascii_case(word).then_some(before)
+}
+
+fn spliced(span: Span) -> Diagnostic {
+    Diagnostic::error(Code::UnsafeSql, span, "a value cannot be spliced into SQL")
+        .help("bind it with `:#name` or `:#${...}`, outside quotes; `||` joins it to text")
 }
 
 fn named(token: &Token, place: &dyn Fn(&str) -> Span) -> Result<ParameterValue> {
@@ -131,18 +231,16 @@ fn named(token: &Token, place: &dyn Fn(&str) -> Span) -> Result<ParameterValue> 
 
 /// Refuses the other ways in which people put values into SQL.
 fn check_not_a_value(
+    engine: Engine,
     token: &Token,
     next: Option<&Token>,
     place: &dyn Fn(&str) -> Span,
 ) -> Result<()> {
     let name = next.filter(|next| next.kind == Kind::Word).map(|next| next.text);
     match (token.kind, token.text, name) {
-        (Kind::Simple | Kind::String, text, _) if text.contains("${") => Err(Diagnostic::error(
-            Code::UnsafeSql,
-            place(text),
-            "a value cannot be spliced into SQL",
-        )
-        .help("bind it with `:#name` or `:#${...}`, outside quotes; `||` joins it to text")),
+        (Kind::Simple, text, _) => Err(spliced(place(text))),
+        // These are operators there.
+        (Kind::Symbol, "?" | "#" | "@", _) if engine == Engine::Postgres => Ok(()),
         (Kind::Symbol, mark @ (":" | "@" | "$" | "#"), Some(name)) => Err(Diagnostic::error(
             Code::UnboundParameter,
             place(&format!("{mark}{name}")),

@@ -1,5 +1,7 @@
 //! Splits SQL far enough to tell code from strings and comments.
 
+use crate::ir::Engine;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     /// A keyword, name or number.
@@ -36,35 +38,86 @@ impl Token<'_> {
     }
 }
 
+/// SQLite's tokens.
+pub fn tokens(sql: &str) -> impl Iterator<Item = Token<'_>> {
+    tokens_of(Engine::Sqlite, sql)
+}
+
 /// Tokens whose texts add up to `sql`. What is never closed runs to the end.
-pub fn tokens(mut sql: &str) -> impl Iterator<Item = Token<'_>> {
+pub fn tokens_of(engine: Engine, mut sql: &str) -> impl Iterator<Item = Token<'_>> {
+    let mut is_after_colon = false;
     std::iter::from_fn(move || {
-        let first = sql.chars().next()?;
-        let through = |start: usize, end: &str| {
-            sql[start..].find(end).map_or(sql.len(), |at| start + at + end.len())
-        };
-        let run = |belongs: fn(char) -> bool| sql.find(|c| !belongs(c)).unwrap_or(sql.len());
-        let (kind, length) = match first {
-            '\'' => (Kind::String, quoted_length(sql, first)),
-            '"' | '`' => (Kind::QuotedName, quoted_length(sql, first)),
-            '[' => (Kind::QuotedName, through(1, "]")),
-            '-' if sql.starts_with("--") => (Kind::Space, through(2, "\n")),
-            '/' if sql.starts_with("/*") => (Kind::Space, through(2, "*/")),
-            '$' if sql.starts_with("${") => (Kind::Simple, braced_length(sql)),
-            '{' if sql.starts_with("{{") => (Kind::Placeholder, braced_length(sql)),
-            _ if first.is_whitespace() => (Kind::Space, run(char::is_whitespace)),
-            _ if is_word(first) => (Kind::Word, run(is_word)),
-            _ => (Kind::Symbol, first.len_utf8()),
+        let (kind, length) = match engine {
+            Engine::Sqlite if sql.starts_with('[') => (Kind::QuotedName, through(sql, 1, "]")),
+            Engine::Sqlite => common(sql)?,
+            Engine::Postgres => postgres(sql).or_else(|| common(sql))?,
+            Engine::MySql => mysql(sql, is_after_colon).or_else(|| common(sql))?,
         };
         let (text, rest) = sql.split_at(length);
-        sql = rest;
+        (sql, is_after_colon) = (rest, text == ":");
         Some(Token { kind, text })
     })
 }
 
-/// The tokens that mean something.
+fn common(sql: &str) -> Option<(Kind, usize)> {
+    let first = sql.chars().next()?;
+    Some(match first {
+        '\'' => (Kind::String, quoted_length(sql, false)),
+        '"' | '`' => (Kind::QuotedName, quoted_length(sql, false)),
+        '-' if sql.starts_with("--") => (Kind::Space, through(sql, 2, "\n")),
+        '/' if sql.starts_with("/*") => (Kind::Space, through(sql, 2, "*/")),
+        '$' if sql.starts_with("${") => (Kind::Simple, braced_length(sql)),
+        '{' if sql.starts_with("{{") => (Kind::Placeholder, braced_length(sql)),
+        _ if first.is_whitespace() => (Kind::Space, run(sql, char::is_whitespace)),
+        _ if is_word(first) => (Kind::Word, run(sql, |c| is_word(c) || c == '$')),
+        _ => (Kind::Symbol, first.len_utf8()),
+    })
+}
+
+fn postgres(sql: &str) -> Option<(Kind, usize)> {
+    match sql.as_bytes() {
+        [b':', b':', ..] => Some((Kind::Symbol, 2)),
+        [b'`', ..] => Some((Kind::Symbol, 1)),
+        [b'e' | b'E', b'\'', ..] => Some((Kind::String, 1 + quoted_length(&sql[1..], true))),
+        [b'/', b'*', ..] => Some((Kind::Space, nested_comment_length(sql))),
+        [b'$', next, ..] if !next.is_ascii_digit() => {
+            let tag = sql.get(..run(&sql[1..], is_word) + 2).filter(|tag| tag.ends_with('$'))?;
+            Some((Kind::String, through(sql, tag.len(), tag)))
+        }
+        _ => None,
+    }
+}
+
+fn mysql(sql: &str, is_after_colon: bool) -> Option<(Kind, usize)> {
+    match sql.as_bytes() {
+        [b'\'' | b'"', ..] => Some((Kind::String, quoted_length(sql, true))),
+        [b'#', ..] if !is_after_colon => Some((Kind::Space, through(sql, 1, "\n"))),
+        [b'-', b'-', next, ..] if !next.is_ascii_whitespace() => Some((Kind::Symbol, 1)),
+        [b'@', b'@', ..] => Some((Kind::Symbol, 2)),
+        // The server runs what is in such a comment.
+        [b'/', b'*', b'!', ..] | [b'/', b'*', b'M', b'!', ..] => {
+            let start = through(sql, 0, "!");
+            Some((Kind::Space, start + run(&sql[start..], |c| c.is_ascii_digit())))
+        }
+        _ => None,
+    }
+}
+
+/// SQLite's tokens that mean something.
 pub fn code(sql: &str) -> Vec<Token<'_>> {
-    tokens(sql).filter(|token| token.kind != Kind::Space).collect()
+    code_of(Engine::Sqlite, sql)
+}
+
+pub fn code_of(engine: Engine, sql: &str) -> Vec<Token<'_>> {
+    tokens_of(engine, sql).filter(|token| token.kind != Kind::Space).collect()
+}
+
+/// The name after the outermost `from`, `into` or `update`.
+pub fn main_table<'a, 'b>(tokens: &'b [Token<'a>]) -> Option<&'b Token<'a>> {
+    let (at, _) = outermost(tokens).find(|(_, token)| token.is_any(&["from", "into", "update"]))?;
+    let is_qualified = tokens.get(at + 2).is_some_and(|dot| dot.is("."));
+    let name = tokens.get(if is_qualified { at + 3 } else { at + 1 });
+    name.filter(|name| matches!(name.kind, Kind::Word | Kind::QuotedName))
 }
 
 /// Each token that is outside all parentheses, with its index. The outermost parentheses are outside.
@@ -82,13 +135,38 @@ fn is_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
+fn run(sql: &str, belongs: fn(char) -> bool) -> usize {
+    sql.find(|c| !belongs(c)).unwrap_or(sql.len())
+}
+
+fn through(sql: &str, start: usize, end: &str) -> usize {
+    sql[start..].find(end).map_or(sql.len(), |at| start + at + end.len())
+}
+
 /// A doubled quote stands for one.
-fn quoted_length(sql: &str, quote: char) -> usize {
-    let mut end = 0;
-    while sql[end..].starts_with(quote) {
-        end = sql[end + 1..].find(quote).map_or(sql.len(), |at| end + at + 2);
+fn quoted_length(sql: &str, has_escapes: bool) -> usize {
+    let bytes = sql.as_bytes();
+    let mut at = 1;
+    while let Some(byte) = bytes.get(at) {
+        let is_quote = *byte == bytes[0];
+        if is_quote && bytes.get(at + 1) != Some(byte) {
+            return at + 1;
+        }
+        at += if is_quote || has_escapes && *byte == b'\\' { 2 } else { 1 };
     }
-    end
+    sql.len()
+}
+
+fn nested_comment_length(sql: &str) -> usize {
+    let (mut at, mut depth) = (2, 1);
+    while depth > 0 && at < sql.len() {
+        (at, depth) = match &sql.as_bytes()[at..] {
+            [b'/', b'*', ..] => (at + 2, depth + 1),
+            [b'*', b'/', ..] => (at + 2, depth - 1),
+            _ => (at + 1, depth),
+        };
+    }
+    at
 }
 
 fn braced_length(sql: &str) -> usize {

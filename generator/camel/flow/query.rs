@@ -15,21 +15,22 @@ use crate::sql::{Checked, Parameter, ParameterValue};
 impl Flow<'_> {
     pub(super) fn query(&mut self, sql: &Sql, span: Span, block: &mut Block) -> Result<()> {
         let cx = self.cx;
-        let mut parameters = Vec::new();
-        for parameter in &sql.template.parameters {
-            let value = cx.ok(self.parameter(parameter)).unwrap_or_else(Expr::unknown);
-            parameters.push(self.bind(block, &hint_for(parameter), value));
-        }
-        let (database, schema) = self.sources.find(sql.data_source.as_ref(), span)?;
-        let Some(schema) = schema else {
+        let (database, checker) = self.sources.find(sql.data_source.as_ref(), span)?;
+        let Some(checker) = checker else {
             self.break_exchange();
             return Ok(());
         };
-        let Checked { columns, writes, destroys, table, verb } =
-            schema.check(cx, &sql.template.sql)?;
+        let bound = sql.template.bind(cx, checker.engine())?;
+        let mut values = Vec::new();
+        for parameter in &bound.parameters {
+            let value = cx.ok(self.parameter(parameter)).unwrap_or_else(Expr::unknown);
+            values.push(self.bind(block, &hint_for(parameter), value));
+        }
+        let parameters = bound.order.iter().map(|index| values[*index].clone()).collect();
+        let Checked { columns, writes, destroys, table, verb } = checker.check(cx, &bound.sql)?;
         cx.ok(self.record(&Effects {
             reaches: [System::Database(database.to_owned())].into(),
-            writes: writes.then(|| (database.to_owned(), sql.template.sql.span)),
+            writes: writes.then(|| (database.to_owned(), bound.sql.span)),
             destroys,
             ..Effects::default()
         }));
@@ -52,7 +53,8 @@ impl Flow<'_> {
         let query = Query {
             hint: constant,
             database: database.to_owned(),
-            sql: sql.template.sql.value.clone(),
+            engine: checker.engine(),
+            sql: bound.sql.value,
             fetch,
             ty,
         };

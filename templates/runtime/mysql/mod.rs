@@ -15,15 +15,13 @@ use crate::runtime::data::Data;
 pub use crate::runtime::data::migration::Migration;
 use crate::runtime::data::rows::Unreadable;
 use crate::runtime::remote_sql::script::script;
-use crate::runtime::remote_sql::{self, Driver, Fault, Migrating, Take, Trouble, next, url};
+use crate::runtime::remote_sql::{self, Driver, Fault, Migrating, Take, Trouble, ledger, next, url};
 
 /// Its statements have `?` markers.
 pub type Database = remote_sql::Database<MySql>;
 
-/// Strict, so that a value that does not fit is an error, and with quotes as the generator read
-/// them. The named lock tells this connection from any other, also after a restart.
-const SETUP: &str = "set session sql_mode = concat(replace(@@sql_mode, 'NO_BACKSLASH_ESCAPES', \
-    'STRICT_ALL_TABLES'), ',STRICT_ALL_TABLES'), autocommit = 1; \
+/// The named lock tells this connection from any other, also after a restart.
+const SETUP: &str = "set autocommit = 1; \
     set session transaction isolation level read committed, read only; \
     set @cameleer = concat('cameleer ', uuid()); \
     select cast(@cameleer as char), 0.5, get_lock(@cameleer, 0)";
@@ -43,7 +41,7 @@ impl Driver for MySql {
 
     const URL: url::Syntax = url::MYSQL;
     const MIGRATING: Migrating = Migrating {
-        find_ledger: "show tables like 'cameleer\\_migrations'",
+        find_ledger: ledger::FIND_IN_MYSQL,
         lock: "do get_lock(concat('cameleer_migrations ', md5(database())), 31536000)",
         begin: "set session transaction read write",
         record: "insert into cameleer_migrations (position, name, sha256, format) \
@@ -60,7 +58,7 @@ impl Driver for MySql {
 
     async fn connect(options: &MySqlConnectOptions) -> sqlx::Result<Self> {
         let mut connection = options.clone().disable_statement_logging().connect().await?;
-        let rows = connection.fetch_all(SETUP).await?;
+        let rows = connection.fetch_all(AssertSqlSafe(format!("{}; {SETUP}", types::SQL_MODE))).await?;
         let row = rows.first().ok_or(sqlx::Error::RowNotFound)?;
         let identity = row.try_get_unchecked::<String, _>(0)?.replace(['\'', '\\'], "");
         Ok(Self { connection, identity, decimal: row.try_column(1)?.type_info().clone() })

@@ -3,6 +3,10 @@
 use sqlx::mysql::MySqlTypeInfo;
 use sqlx::{MySql, Type, TypeInfo};
 
+/// A value that does not fit its column is an error, and a backslash in a string escapes.
+pub const SQL_MODE: &str = "set session sql_mode = \
+    concat(replace(@@sql_mode, 'NO_BACKSLASH_ESCAPES', 'STRICT_ALL_TABLES'), ',STRICT_ALL_TABLES')";
+
 #[derive(Clone, Copy)]
 pub enum Kind {
     /// `tinyint(1)`.

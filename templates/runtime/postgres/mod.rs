@@ -15,7 +15,7 @@ use self::encode::Bound;
 use crate::runtime::data::Data;
 pub use crate::runtime::data::migration::Migration;
 use crate::runtime::remote_sql::script::{first, script};
-use crate::runtime::remote_sql::{self, Driver, Fault, Migrating, Take, Trouble, next, url};
+use crate::runtime::remote_sql::{self, Driver, Fault, Migrating, Take, Trouble, ledger, next, url};
 
 /// Its statements have `$1`-style markers.
 pub type Database = remote_sql::Database<Postgres>;
@@ -39,7 +39,7 @@ impl Driver for Postgres {
 
     const URL: url::Syntax = url::POSTGRES;
     const MIGRATING: Migrating = Migrating {
-        find_ledger: "select 1 where to_regclass('cameleer_migrations') is not null",
+        find_ledger: ledger::FIND_IN_POSTGRES,
         lock: "select pg_advisory_lock(hashtext('cameleer_migrations'))",
         begin: "begin read write",
         record: "insert into cameleer_migrations (position, name, sha256, format) \

@@ -1,5 +1,9 @@
 //! A database server's record of the migrations that it has had.
 
+/// These give a row if there is such a record.
+pub const FIND_IN_POSTGRES: &str = "select 1 where to_regclass('cameleer_migrations') is not null";
+pub const FIND_IN_MYSQL: &str = r"show tables like 'cameleer\_migrations'";
+
 /// `applied` is null while a migration runs. That outlasts a failure where DDL is not rolled back.
 pub const READ: &str = "select name, sha256, applied from cameleer_migrations order by position";
 

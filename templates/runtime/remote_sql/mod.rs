@@ -3,7 +3,7 @@
 pub mod cell;
 mod driver;
 mod fault;
-mod ledger;
+pub mod ledger;
 mod migrate;
 mod pool;
 pub mod script;

@@ -1,0 +1,116 @@
+//! Data sources on PostgreSQL and MySQL. `prepare` asks the server about each statement, and keeps
+//! the answers in a file; generation reads only that file.
+
+mod answers;
+mod effects;
+mod mysql;
+mod postgres;
+mod script;
+mod server;
+mod shared;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use self::answers::{Answers, REFRESH};
+pub use self::script::Script;
+use self::server::Server;
+use super::checked::{self, Checked};
+use super::token;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::ir::Engine;
+use crate::source::{Span, Spanned};
+
+const POSTGRES_STATEMENTS: &[&str] = &[
+    "select", "with", "values", "table", "insert", "update", "delete", "merge", "call", "truncate",
+    "create", "alter", "drop", "refresh",
+];
+
+/// Not DDL or `call`, which can commit the call's transaction halfway.
+const MYSQL_STATEMENTS: &[&str] =
+    &["select", "with", "values", "insert", "replace", "update", "delete"];
+
+/// Where answers come from.
+pub enum Knowledge {
+    /// From the file at this path.
+    Kept(PathBuf),
+    /// From the servers. These URLs, by their keys, override the settings.
+    Asked(BTreeMap<String, String>),
+}
+
+/// A data source as the settings describe it.
+pub struct Described<'a> {
+    pub name: &'a str,
+    pub engine: Engine,
+    pub scripts: &'a [Script],
+    /// The scripts are migrations, which the database may not have had yet.
+    pub is_ours: bool,
+    pub span: Option<Span>,
+}
+
+pub struct Remote {
+    pub engine: Engine,
+    answers: RefCell<Answers>,
+    origin: Origin,
+}
+
+enum Origin {
+    File(PathBuf),
+    Server(RefCell<Box<Server>>),
+}
+
+impl Remote {
+    pub fn open(cx: &Context, source: &Described, knowledge: &Knowledge) -> Result<Self> {
+        let (answers, origin) = match knowledge {
+            Knowledge::Kept(path) => (Answers::read(cx, path, source)?, Origin::File(path.clone())),
+            Knowledge::Asked(urls) => {
+                let server = Box::new(Server::connect(cx, source, urls)?);
+                (Answers::none(source), Origin::Server(server.into()))
+            }
+        };
+        Ok(Self { engine: source.engine, answers: answers.into(), origin })
+    }
+
+    pub fn check(&self, cx: &Context, sql: &Spanned) -> Result<Checked> {
+        let tokens = token::code_of(self.engine, sql);
+        let allowed =
+            if self.engine == Engine::MySql { MYSQL_STATEMENTS } else { POSTGRES_STATEMENTS };
+        let verb = checked::verb(cx, sql, &tokens, allowed)?;
+        if tokens.iter().rev().skip(1).any(|token| token.is(";")) {
+            return Err(checked::several_statements(cx, sql));
+        }
+        let statements = &mut self.answers.borrow_mut().statements;
+        match &self.origin {
+            _ if statements.contains_key(&sql.value) => {}
+            Origin::Server(server) => {
+                statements.insert(sql.value.clone(), server.borrow_mut().ask(cx, sql, &tokens)?);
+            }
+            Origin::File(path) => {
+                let message = format!("this statement is not in {}", path.display());
+                return Err(Diagnostic::error(Code::InvalidSql, sql.span, message).help(REFRESH));
+            }
+        }
+        let answer = &statements[&sql.value];
+        let columns: Vec<_> = answer.columns.iter().map(answers::Column::typed).collect();
+        checked::refuse_same_names(cx, sql, &columns)?;
+        // What the text itself shows holds whatever the file says.
+        let (writes, destroys) = (effects::writes(&tokens), effects::destroys(&tokens));
+        Ok(Checked {
+            columns,
+            writes: writes || answer.calls_writer,
+            destroys: destroys || answer.calls_destroyer,
+            table: token::main_table(&tokens).map(|token| token.name().to_owned()),
+            verb,
+        })
+    }
+}
+
+/// The text of STEM.queries.json, and the number of statements in it.
+pub fn queries_file<'a>(remotes: impl Iterator<Item = (&'a str, &'a Remote)>) -> (String, usize) {
+    let sources: BTreeMap<_, _> =
+        remotes.map(|(name, remote)| (name.to_owned(), remote.answers.borrow().clone())).collect();
+    let count = sources.values().map(|answers| answers.statements.len()).sum();
+    (answers::file(sources), count)
+}

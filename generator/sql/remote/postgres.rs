@@ -1,0 +1,140 @@
+//! Asks PostgreSQL, in one transaction that is never committed.
+
+use sqlx::postgres::{PgColumn, PgConnection, PgDatabaseError, PgErrorPosition};
+use sqlx::{AssertSqlSafe, Column as _, Connection, Either, Executor, SqlSafeStr, Statement, TypeInfo};
+
+use super::Script;
+use super::answers::{Column, Holds};
+use super::server::{Failure, unsupported_column};
+use super::shared::postgres::{Kind, kind};
+use super::shared::script::script;
+use super::shared::url::Url;
+use crate::context::Context;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::ir::Engine;
+use crate::source::{Span, Spanned};
+use crate::sql::token::{self, Token};
+
+/// A rollback leaves a sequence advanced, unless the transaction has altered it first.
+const SHIELD_SEQUENCES: &str = "select format('alter sequence %s increment by %s', \
+    seqrelid::regclass, seqincrement) from pg_sequence join pg_class c on c.oid = seqrelid \
+    where pg_has_role(relowner, 'usage') and relpersistence <> 't' \
+    and has_schema_privilege(relnamespace, 'usage')";
+
+/// Functions in C, such as `uuid_generate_v4`, are volatile without writing.
+const ROUTINES: &str = "with own as (select p.oid, proname::text, provolatile, \
+      coalesce(nullif(prosrc, ''), pg_get_functiondef(p.oid)) as body \
+    from pg_proc p join pg_language l on l.oid = prolang where lanname not in ('c', 'internal') \
+      and pronamespace not in ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)) \
+    select proname, case provolatile when 'v' then 'writer' else 'reader' end, body from own \
+    union all select relname::text, 'trigger', body \
+    from pg_trigger join pg_class c on c.oid = tgrelid join own on own.oid = tgfoid";
+
+/// After these words, a column that is `not null` in its table may be null.
+const ADDS_NULLS: &[&str] = &["left", "right", "full", "rollup", "cube", "grouping", "merge", "old", "new"];
+
+pub struct Postgres(PgConnection);
+
+impl Postgres {
+    pub async fn connect(url: &Url) -> sqlx::Result<Self> {
+        let mut link = Self(PgConnection::connect(&url.for_driver()).await?);
+        // So that it never stands long in the queue for a table that others use.
+        link.script("begin; set lock_timeout = '5s'; set standard_conforming_strings = on").await?;
+        Ok(link)
+    }
+
+    pub async fn script(&mut self, sql: &str) -> sqlx::Result<Vec<Vec<String>>> {
+        script(&mut self.0, sql).await
+    }
+
+    /// Gives the routines.
+    pub async fn ready(&mut self, pending: &[Script]) -> Result<Vec<Vec<String>>, Failure> {
+        if !pending.is_empty() {
+            for shield in self.script(SHIELD_SEQUENCES).await?.concat() {
+                self.script(&shield).await?;
+            }
+        }
+        for migration in pending {
+            for (start, sql) in migration.statements() {
+                // As a prepared statement, which cannot hide a `commit` behind another.
+                let query = sqlx::query(AssertSqlSafe(sql)).persistent(false);
+                let place = |at: Option<usize>| migration.span_at(Engine::Postgres, start + at.unwrap_or(0));
+                self.0.execute(query).await.map_err(|error| refusal(error, sql, place))?;
+            }
+            self.script("set constraints all immediate; reset all; set lock_timeout = '5s'").await?;
+        }
+        Ok(self.script(&format!("savepoint asking; {ROUTINES}")).await?)
+    }
+
+    pub async fn columns(&mut self, cx: &Context, sql: &Spanned, tokens: &[Token<'_>]) -> Result<Vec<Column>, Failure> {
+        self.script("rollback to asking").await?;
+        let place = |at: Option<usize>| {
+            let token = at.and_then(|at| token::tokens_of(Engine::Postgres, &sql[at..]).next());
+            let name = at.map(|at| sql[at..].split(|c: char| !c.is_alphanumeric() && !"._".contains(c)));
+            let name = name.and_then(|mut names| names.next()).filter(|name| !name.is_empty());
+            name.or(token.map(|token| token.text)).map_or(sql.span, |text| cx.sources.narrow(sql.span, text))
+        };
+        let prepared = self.0.prepare(AssertSqlSafe(sql.as_str()).into_sql_str()).await;
+        let statement = prepared.map_err(|error| refusal(error, sql, place))?;
+        let parameters = statement.parameters().and_then(Either::left).unwrap_or_default();
+        if let Some(ty) = parameters.iter().find(|ty| kind(ty).is_none_or(|kind| kind == Kind::Void)) {
+            let ty = ty.name().to_lowercase();
+            let message = format!("a parameter has the type `{ty}`, which routes cannot bind");
+            let help = format!("bind it as text, as in `:#name::text::{ty}`");
+            return Err(Diagnostic::error(Code::Unsupported, sql.span, message).help(help).into());
+        }
+        let adds_nulls = tokens.iter().any(|token| token.is_any(ADDS_NULLS));
+        let mut columns = Vec::new();
+        for column in statement.columns() {
+            let (name, ty) = (column.name(), column.type_info());
+            let unsupported = || unsupported_column(cx, sql, name, ty.name(), &format!("{name}::text"));
+            let holds = holds(kind(ty).ok_or_else(unsupported)?);
+            let nullable = adds_nulls || !self.is_not_null(column).await?;
+            columns.push(Column { name: name.to_owned(), holds, nullable });
+        }
+        Ok(columns)
+    }
+
+    /// Only a table enforces it: not a view, nor a foreign table.
+    async fn is_not_null(&mut self, column: &PgColumn) -> sqlx::Result<bool> {
+        let Some((table, number)) = column.relation_id().zip(column.relation_attribute_no()) else {
+            return Ok(false);
+        };
+        let sql = format!(
+            "select 1 from pg_attribute join pg_class c on c.oid = attrelid \
+             where c.oid = {} and attnum = {number} and attnotnull and relkind in ('r', 'p')",
+            table.0
+        );
+        Ok(!self.script(&sql).await?.is_empty())
+    }
+}
+
+fn holds(kind: Kind) -> Holds {
+    match kind {
+        Kind::Bool => Holds::Boolean,
+        Kind::Int2 | Kind::Int4 | Kind::Int8 => Holds::Integer,
+        Kind::Float4 | Kind::Float8 | Kind::Numeric => Holds::Number,
+        Kind::Text | Kind::Uuid | Kind::Inet | Kind::Interval => Holds::Text,
+        Kind::Date | Kind::Time | Kind::Timestamp | Kind::TimestampTz => Holds::Text,
+        Kind::Json | Kind::Jsonb => Holds::Json,
+        Kind::Bytes | Kind::Array(_) | Kind::Void => Holds::Any,
+    }
+}
+
+/// `place` is given the offset in `sql` that the server points at.
+fn refusal(error: sqlx::Error, sql: &str, place: impl Fn(Option<usize>) -> Span) -> Failure {
+    let refused = error.as_database_error().and_then(|error| error.try_downcast_ref::<PgDatabaseError>());
+    let Some(refused) = refused else { return error.into() };
+    let at = match refused.position() {
+        Some(PgErrorPosition::Original(number)) => sql.char_indices().nth(number.saturating_sub(1)),
+        _ => None,
+    };
+    let (code, help) = match refused.code() {
+        "42703" => (Code::UnknownColumn, "PostgreSQL reads a name in lower case unless it is quoted"),
+        "42P01" => (Code::UnknownTable, "create it in the source's migrations, or in the database"),
+        "42P18" | "42P08" => (Code::InvalidSql, "say the type, as in `cast(:#name as integer)`"),
+        _ => (Code::InvalidSql, "statements are checked by preparing them on PostgreSQL"),
+    };
+    let message = format!("PostgreSQL refuses this statement: {}", refused.message());
+    Diagnostic::error(code, place(at.map(|(at, _)| at)), message).help(refused.hint().unwrap_or(help)).into()
+}

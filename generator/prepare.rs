@@ -33,7 +33,9 @@ fn ask(cx: &Context, inputs: &Inputs, knowledge: &Knowledge) -> Result<String, S
     let sources = DataSources::load(cx, knowledge);
     build(cx, inputs, &sources).ok_or(FAILED)?;
     if sources.remotes().next().is_none() {
-        return Err("no data source is on PostgreSQL or MySQL; SQLite needs no `prepare`".to_owned());
+        return Err(
+            "no data source is on PostgreSQL or MySQL; SQLite needs no `prepare`".to_owned()
+        );
     }
     let (path, (text, count)) = (queries_path(inputs), queries_file(sources.remotes()));
     let shown = path.display();
@@ -48,7 +50,8 @@ fn ask(cx: &Context, inputs: &Inputs, knowledge: &Knowledge) -> Result<String, S
 fn replace(path: &Path, text: &str) -> std::io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     // Not a temporary file's usual mode, which would hide it from everyone else.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    let mut file =
+        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
     file.write_all(text.as_bytes())?;
     Ok(file.persist(path).map(drop)?)
 }

@@ -10,7 +10,7 @@ pub struct Database {
     pub schema: Vec<Migration>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Engine {
     Sqlite,
     Postgres,

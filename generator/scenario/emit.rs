@@ -30,7 +30,8 @@ pub fn tests(program: &Program, suites: &[Suite]) -> String {
 fn server(program: &Program) -> String {
     let databases = program.databases.iter().map(|database| {
         let schema = list(database.schema.iter().map(|script| literal::lines(&script.sql)));
-        format!("scenario::Database {{ name: {}, schema: {schema} }}", string(&database.name))
+        let (name, engine) = (string(&database.name), database.engine);
+        format!("scenario::Database {{ name: {name}, engine: scenario::Engine::{engine:?}, schema: {schema} }}")
     });
     let apis = program.apis.iter().map(|api| {
         let keys = list(api.token_url_keys().map(|key| string(&key)));

@@ -35,7 +35,8 @@ pub fn verb(cx: &Context, sql: &Spanned, tokens: &[Token], allowed: &[&str]) -> 
 
 pub fn refuse_same_names(cx: &Context, sql: &Spanned, columns: &[Column]) -> Result<()> {
     let mut names = BTreeSet::new();
-    let Some(twice) = columns.iter().find(|column| !names.insert(column.name.to_lowercase())) else {
+    let Some(twice) = columns.iter().find(|column| !names.insert(column.name.to_lowercase()))
+    else {
         return Ok(());
     };
     let message = format!("two columns are called `{}`", twice.name);
@@ -44,6 +45,10 @@ pub fn refuse_same_names(cx: &Context, sql: &Spanned, columns: &[Column]) -> Res
 }
 
 pub fn several_statements(cx: &Context, sql: &Spanned) -> Diagnostic {
-    Diagnostic::error(Code::InvalidSql, cx.sources.narrow(sql.span, ";"), "a step runs one statement")
-        .help("give each its own `to`")
+    Diagnostic::error(
+        Code::InvalidSql,
+        cx.sources.narrow(sql.span, ";"),
+        "a step runs one statement",
+    )
+    .help("give each its own `to`")
 }

@@ -172,7 +172,8 @@ fn load(cx: &Context, name: &str, knowledge: &Knowledge) -> Result<DataSource> {
         };
     let (checker, files) = if engine == Engine::Sqlite {
         let checker = Checker::Sqlite(Schema::build(cx, &files, is_ours)?);
-        let files = files.iter().map(|file| Migration { name: file.name(), sql: file.text.clone() });
+        let files =
+            files.iter().map(|file| Migration { name: file.name(), sql: file.text.clone() });
         (checker, files.collect())
     } else {
         let scripts = files.into_iter().map(|file| Script::read(engine, file));

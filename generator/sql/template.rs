@@ -50,7 +50,8 @@ pub fn split_options(text: &str) -> (&str, Option<&str>) {
         tokens_of(engine, text).find_map(|token| {
             at += token.text.len();
             let rest = Some(&text[at..]).filter(|_| token.is("?"))?;
-            let after_name = rest.trim_start().trim_start_matches(|c: char| c.is_ascii_alphabetic());
+            let after_name =
+                rest.trim_start().trim_start_matches(|c: char| c.is_ascii_alphabetic());
             (after_name.starts_with('=') && after_name.len() < rest.trim_start().len())
                 .then(|| (&text[..at - 1], Some(rest)))
         })
@@ -175,8 +176,12 @@ impl Bound {
             let plain = string.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
             let plain = plain.filter(|text| self.engine != Engine::MySql || !text.contains('\\'));
             let text = plain.ok_or_else(|| {
-                Diagnostic::error(Code::InvalidSql, string.span, "this string cannot hold a setting")
-                    .help("put it in plain single quotes, with no backslash")
+                Diagnostic::error(
+                    Code::InvalidSql,
+                    string.span,
+                    "this string cannot hold a setting",
+                )
+                .help("put it in plain single quotes, with no backslash")
             })?;
             self.push(ParameterValue::Setting(text.replace("''", "'")), string.span, after);
         }

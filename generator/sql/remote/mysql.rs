@@ -7,7 +7,7 @@ use sqlx::{AssertSqlSafe, Column as _, Connection, Executor, SqlSafeStr, Stateme
 
 use super::Script;
 use super::answers::{Column, Holds};
-use super::server::{Failure, unsupported_column};
+use super::server::{Asked, Failure, unsupported_column};
 use super::shared::mysql::{Kind, kind};
 use super::shared::script::{cause, first, script};
 use super::shared::url::Url;
@@ -59,7 +59,7 @@ impl MySql {
     }
 
     /// Gives the routines.
-    pub async fn ready(&mut self, migrations: &[Script]) -> Result<Vec<Vec<String>>, Failure> {
+    pub async fn ready(&mut self, migrations: &[Script]) -> Asked<Vec<Vec<String>>> {
         if !migrations.is_empty() {
             self.copy(migrations).await?;
         }
@@ -74,16 +74,22 @@ impl MySql {
         Ok(self.script(ROUTINES).await?)
     }
 
-    async fn copy(&mut self, migrations: &[Script]) -> Result<(), Failure> {
+    async fn copy(&mut self, migrations: &[Script]) -> Asked<()> {
         let mut databases = self.script("show databases").await?.concat();
         databases.retain(|name| name != "information_schema");
         migrations.iter().try_for_each(|migration| check_stays_inside(migration, &databases))?;
-        let unique = self.script("select left(md5(uuid()), 16), @@collation_database").await?.concat();
+        let unique =
+            self.script("select left(md5(uuid()), 16), @@collation_database").await?.concat();
         let [unique, collation] = &unique[..] else { return Err(sqlx::Error::RowNotFound.into()) };
         let name = format!("cameleer_scratch_{unique}");
-        self.script(&format!("create database {name} collate {collation}")).await.map_err(|error| {
-            format!("it has migrations to come, and no database can be made to try them in: {}", cause(&error))
-        })?;
+        self.script(&format!("create database {name} collate {collation}")).await.map_err(
+            |error| {
+                format!(
+                    "it has migrations to come, and no database can be made to try them in: {}",
+                    cause(&error)
+                )
+            },
+        )?;
         self.scratch = Some(name.clone());
         self.script(&format!("use {name}")).await?;
         for migration in migrations {
@@ -91,15 +97,24 @@ impl MySql {
                 self.script(sql).await.map_err(|error| {
                     let at = near(&cause(&error)).and_then(|near| sql.find(near)).unwrap_or(0);
                     let message = format!("MySQL refuses this migration: {}", cause(&error));
-                    Diagnostic::error(Code::InvalidSql, migration.span_at(Engine::MySql, start + at), message)
-                        .help("a migration is SQL that the server runs, with no `delimiter` lines")
+                    Diagnostic::error(
+                        Code::InvalidSql,
+                        migration.span_at(Engine::MySql, start + at),
+                        message,
+                    )
+                    .help("a migration is SQL that the server runs, with no `delimiter` lines")
                 })?;
             }
         }
         Ok(())
     }
 
-    pub async fn columns(&mut self, cx: &Context, sql: &Spanned, tokens: &[Token<'_>]) -> Result<Vec<Column>, Failure> {
+    pub async fn columns(
+        &mut self,
+        cx: &Context,
+        sql: &Spanned,
+        tokens: &[Token<'_>],
+    ) -> Asked<Vec<Column>> {
         let mut statement = None;
         for text in std::iter::once(sql.value.clone()).chain(returned_rows(sql, tokens)) {
             let prepared = self.connection.prepare(AssertSqlSafe(text).into_sql_str()).await;
@@ -111,9 +126,11 @@ impl MySql {
         for column in statement.iter().flat_map(Statement::columns) {
             let (name, ty) = (column.name(), column.type_info());
             let cast = format!("cast({name} as char)");
-            let kind = kind(ty).ok_or_else(|| unsupported_column(cx, sql, name, ty.name(), &cast))?;
+            let kind =
+                kind(ty).ok_or_else(|| unsupported_column(cx, sql, name, ty.name(), &cast))?;
             let origin = column.origin();
-            let origin = origin.table_column().map(|it| [it.table.to_string(), it.name.to_string()]);
+            let origin =
+                origin.table_column().map(|it| [it.table.to_string(), it.name.to_string()]);
             let stored = origin.and_then(|origin| self.stored.get(&origin));
             let holds = match stored {
                 Some(stored) if stored.is_json => Holds::Json,
@@ -128,10 +145,13 @@ impl MySql {
     }
 
     fn refusal(&self, cx: &Context, sql: &Spanned, error: sqlx::Error) -> Failure {
-        let refused = error.as_database_error().and_then(|error| error.try_downcast_ref::<MySqlDatabaseError>());
+        let refused = error
+            .as_database_error()
+            .and_then(|error| error.try_downcast_ref::<MySqlDatabaseError>());
         let Some(refused) = refused else { return error.into() };
         let scratch = self.scratch.as_ref().map(|name| format!("{name}."));
-        let message = scratch.map_or(refused.message().to_owned(), |name| refused.message().replace(&name, ""));
+        let message = scratch
+            .map_or(refused.message().to_owned(), |name| refused.message().replace(&name, ""));
         let quoted = message.split('\'').nth(1);
         let (code, fragment) = match refused.number() {
             1054 => (Code::UnknownColumn, quoted),
@@ -155,7 +175,8 @@ fn returned_rows(sql: &str, tokens: &[Token]) -> Option<String> {
     let offset = |token: &Token| token.text.as_ptr().addr() - sql.as_ptr().addr();
     let (_, word) = token::outermost(tokens).find(|(_, token)| token.is("returning"))?;
     let list = sql[offset(word) + word.text.len()..].trim_end().trim_end_matches(';');
-    let (_, before) = token::outermost(tokens).find(|(_, token)| token.is_any(&["from", "into"]))?;
+    let (_, before) =
+        token::outermost(tokens).find(|(_, token)| token.is_any(&["from", "into"]))?;
     let table = token::main_table(tokens)?;
     let table = &sql[offset(before) + before.text.len()..offset(table) + table.text.len()];
     Some(format!("select {list}\nfrom {table}"))
@@ -171,11 +192,13 @@ fn check_stays_inside(migration: &Script, databases: &[String]) -> Result<(), Di
                     && pair[1].is_any(&["database", "schema", "user", "role"])
                 || pair[0].is_any(&["grant", "revoke"])
                 || pair[0].is("set") && pair[1].is_any(&["global", "persist", "password"])
-                || pair[1].is(".") && databases.iter().any(|name| name.eq_ignore_ascii_case(pair[0].name()))
+                || pair[1].is(".")
+                    && databases.iter().any(|name| name.eq_ignore_ascii_case(pair[0].name()))
         };
         if let Some(pair) = tokens.windows(2).find(names_one) {
             let at = start + pair[0].text.as_ptr().addr() - sql.as_ptr().addr();
-            let message = "this would reach beyond the scratch database in which migrations are tried";
+            let message =
+                "this would reach beyond the scratch database in which migrations are tried";
             return Err(Diagnostic::error(Code::InvalidSql, migration.span_at(Engine::MySql, at), message)
                 .help("leave out databases' names, users and server settings; the URL chooses the database"));
         }
@@ -187,7 +210,9 @@ fn holds(kind: Kind) -> Holds {
     match kind {
         Kind::Bool => Holds::Boolean,
         Kind::Signed | Kind::Unsigned => Holds::Integer,
-        Kind::BigUnsigned | Kind::Bits | Kind::Float | Kind::Double | Kind::Decimal => Holds::Number,
+        Kind::BigUnsigned | Kind::Bits | Kind::Float | Kind::Double | Kind::Decimal => {
+            Holds::Number
+        }
         Kind::Text | Kind::Date | Kind::Time | Kind::DateTime | Kind::Timestamp => Holds::Text,
         Kind::Json => Holds::Json,
         Kind::Bytes | Kind::Null => Holds::Any,

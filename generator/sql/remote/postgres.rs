@@ -1,11 +1,13 @@
 //! Asks PostgreSQL, in one transaction that is never committed.
 
 use sqlx::postgres::{PgColumn, PgConnection, PgDatabaseError, PgErrorPosition};
-use sqlx::{AssertSqlSafe, Column as _, Connection, Either, Executor, SqlSafeStr, Statement, TypeInfo};
+use sqlx::{
+    AssertSqlSafe, Column as _, Connection, Either, Executor, SqlSafeStr, Statement, TypeInfo,
+};
 
 use super::Script;
 use super::answers::{Column, Holds};
-use super::server::{Failure, unsupported_column};
+use super::server::{Asked, Failure, unsupported_column};
 use super::shared::postgres::{Kind, kind};
 use super::shared::script::script;
 use super::shared::url::Url;
@@ -31,7 +33,8 @@ const ROUTINES: &str = "with own as (select p.oid, proname::text, provolatile, \
     from pg_trigger join pg_class c on c.oid = tgrelid join own on own.oid = tgfoid";
 
 /// After these words, a column that is `not null` in its table may be null.
-const ADDS_NULLS: &[&str] = &["left", "right", "full", "rollup", "cube", "grouping", "merge", "old", "new"];
+const ADDS_NULLS: &[&str] =
+    &["left", "right", "full", "rollup", "cube", "grouping", "merge", "old", "new"];
 
 pub struct Postgres(PgConnection);
 
@@ -48,7 +51,7 @@ impl Postgres {
     }
 
     /// Gives the routines.
-    pub async fn ready(&mut self, pending: &[Script]) -> Result<Vec<Vec<String>>, Failure> {
+    pub async fn ready(&mut self, pending: &[Script]) -> Asked<Vec<Vec<String>>> {
         if !pending.is_empty() {
             for shield in self.script(SHIELD_SEQUENCES).await?.concat() {
                 self.script(&shield).await?;
@@ -58,26 +61,38 @@ impl Postgres {
             for (start, sql) in migration.statements() {
                 // As a prepared statement, which cannot hide a `commit` behind another.
                 let query = sqlx::query(AssertSqlSafe(sql)).persistent(false);
-                let place = |at: Option<usize>| migration.span_at(Engine::Postgres, start + at.unwrap_or(0));
+                let place = |at: Option<usize>| {
+                    migration.span_at(Engine::Postgres, start + at.unwrap_or(0))
+                };
                 self.0.execute(query).await.map_err(|error| refusal(error, sql, place))?;
             }
-            self.script("set constraints all immediate; reset all; set lock_timeout = '5s'").await?;
+            self.script("set constraints all immediate; reset all; set lock_timeout = '5s'")
+                .await?;
         }
         Ok(self.script(&format!("savepoint asking; {ROUTINES}")).await?)
     }
 
-    pub async fn columns(&mut self, cx: &Context, sql: &Spanned, tokens: &[Token<'_>]) -> Result<Vec<Column>, Failure> {
+    pub async fn columns(
+        &mut self,
+        cx: &Context,
+        sql: &Spanned,
+        tokens: &[Token<'_>],
+    ) -> Asked<Vec<Column>> {
         self.script("rollback to asking").await?;
         let place = |at: Option<usize>| {
             let token = at.and_then(|at| token::tokens_of(Engine::Postgres, &sql[at..]).next());
-            let name = at.map(|at| sql[at..].split(|c: char| !c.is_alphanumeric() && !"._".contains(c)));
+            let name =
+                at.map(|at| sql[at..].split(|c: char| !c.is_alphanumeric() && !"._".contains(c)));
             let name = name.and_then(|mut names| names.next()).filter(|name| !name.is_empty());
-            name.or(token.map(|token| token.text)).map_or(sql.span, |text| cx.sources.narrow(sql.span, text))
+            name.or(token.map(|token| token.text))
+                .map_or(sql.span, |text| cx.sources.narrow(sql.span, text))
         };
         let prepared = self.0.prepare(AssertSqlSafe(sql.as_str()).into_sql_str()).await;
         let statement = prepared.map_err(|error| refusal(error, sql, place))?;
         let parameters = statement.parameters().and_then(Either::left).unwrap_or_default();
-        if let Some(ty) = parameters.iter().find(|ty| kind(ty).is_none_or(|kind| kind == Kind::Void)) {
+        if let Some(ty) =
+            parameters.iter().find(|ty| kind(ty).is_none_or(|kind| kind == Kind::Void))
+        {
             let ty = ty.name().to_lowercase();
             let message = format!("a parameter has the type `{ty}`, which routes cannot bind");
             let help = format!("bind it as text, as in `:#name::text::{ty}`");
@@ -87,7 +102,8 @@ impl Postgres {
         let mut columns = Vec::new();
         for column in statement.columns() {
             let (name, ty) = (column.name(), column.type_info());
-            let unsupported = || unsupported_column(cx, sql, name, ty.name(), &format!("{name}::text"));
+            let unsupported =
+                || unsupported_column(cx, sql, name, ty.name(), &format!("{name}::text"));
             let holds = holds(kind(ty).ok_or_else(unsupported)?);
             let nullable = adds_nulls || !self.is_not_null(column).await?;
             columns.push(Column { name: name.to_owned(), holds, nullable });
@@ -123,18 +139,23 @@ fn holds(kind: Kind) -> Holds {
 
 /// `place` is given the offset in `sql` that the server points at.
 fn refusal(error: sqlx::Error, sql: &str, place: impl Fn(Option<usize>) -> Span) -> Failure {
-    let refused = error.as_database_error().and_then(|error| error.try_downcast_ref::<PgDatabaseError>());
+    let refused =
+        error.as_database_error().and_then(|error| error.try_downcast_ref::<PgDatabaseError>());
     let Some(refused) = refused else { return error.into() };
     let at = match refused.position() {
         Some(PgErrorPosition::Original(number)) => sql.char_indices().nth(number.saturating_sub(1)),
         _ => None,
     };
     let (code, help) = match refused.code() {
-        "42703" => (Code::UnknownColumn, "PostgreSQL reads a name in lower case unless it is quoted"),
+        "42703" => {
+            (Code::UnknownColumn, "PostgreSQL reads a name in lower case unless it is quoted")
+        }
         "42P01" => (Code::UnknownTable, "create it in the source's migrations, or in the database"),
         "42P18" | "42P08" => (Code::InvalidSql, "say the type, as in `cast(:#name as integer)`"),
         _ => (Code::InvalidSql, "statements are checked by preparing them on PostgreSQL"),
     };
     let message = format!("PostgreSQL refuses this statement: {}", refused.message());
-    Diagnostic::error(code, place(at.map(|(at, _)| at)), message).help(refused.hint().unwrap_or(help)).into()
+    Diagnostic::error(code, place(at.map(|(at, _)| at)), message)
+        .help(refused.hint().unwrap_or(help))
+        .into()
 }

@@ -35,6 +35,8 @@ enum Link {
     MySql(MySql),
 }
 
+pub type Asked<T> = std::result::Result<T, Failure>;
+
 /// Why a server did not do as asked.
 pub enum Failure {
     /// It has no place in the user's SQL.
@@ -61,14 +63,19 @@ impl From<Diagnostic> for Failure {
 }
 
 impl Server {
-    pub fn connect(cx: &Context, source: &Described, urls: &BTreeMap<String, String>) -> Result<Self> {
+    pub fn connect(
+        cx: &Context,
+        source: &Described,
+        urls: &BTreeMap<String, String>,
+    ) -> Result<Self> {
         let url = find_url(cx, source, urls)?;
         let failed = |failure| match failure {
             Failure::Placed(diagnostic) => *diagnostic,
             Failure::Server(cause) => {
                 let message = format!("cannot ask {}: {cause}", url.address());
-                Diagnostic::error(Code::UnknownSource, source.span, message)
-                    .help("`prepare` needs a database that has this source's tables, or can get them")
+                Diagnostic::error(Code::UnknownSource, source.span, message).help(
+                    "`prepare` needs a database that has this source's tables, or can get them",
+                )
             }
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
@@ -98,7 +105,8 @@ impl Server {
                 Diagnostic::error(Code::InvalidSql, sql.span, message).help("try again")
             }
         })?;
-        let (calls_writer, calls_destroyer) = effects::of_routines(self.engine, &self.routines, tokens);
+        let (calls_writer, calls_destroyer) =
+            effects::of_routines(self.engine, &self.routines, tokens);
         Ok(Answer { columns, calls_writer, calls_destroyer })
     }
 }
@@ -113,17 +121,23 @@ impl Drop for Server {
 
 impl Link {
     /// Brings the tables to where the migrations leave them, for this connection only.
-    async fn ready(&mut self, migrations: &[Script]) -> Result<Vec<Routine>, Failure> {
+    async fn ready(&mut self, migrations: &[Script]) -> Asked<Vec<Routine>> {
         let pending = &migrations[self.count_applied(migrations).await?..];
         let routines = match self {
             Self::Postgres(link) => link.ready(pending).await?,
-            Self::MySql(link) => link.ready(if pending.is_empty() { &[] } else { migrations }).await?,
+            Self::MySql(link) => {
+                link.ready(if pending.is_empty() { &[] } else { migrations }).await?
+            }
         };
         Ok(routines.into_iter().filter_map(Routine::new).collect())
     }
 
-    async fn count_applied(&mut self, migrations: &[Script]) -> Result<usize, Failure> {
-        let find = if matches!(self, Self::MySql(_)) { ledger::FIND_IN_MYSQL } else { ledger::FIND_IN_POSTGRES };
+    async fn count_applied(&mut self, migrations: &[Script]) -> Asked<usize> {
+        let find = if matches!(self, Self::MySql(_)) {
+            ledger::FIND_IN_MYSQL
+        } else {
+            ledger::FIND_IN_POSTGRES
+        };
         if migrations.is_empty() || self.script(find).await?.is_empty() {
             return Ok(0);
         }
@@ -135,7 +149,12 @@ impl Link {
         Ok(applied.len())
     }
 
-    async fn columns(&mut self, cx: &Context, sql: &Spanned, tokens: &[Token<'_>]) -> Result<Vec<Column>, Failure> {
+    async fn columns(
+        &mut self,
+        cx: &Context,
+        sql: &Spanned,
+        tokens: &[Token<'_>],
+    ) -> Asked<Vec<Column>> {
         match self {
             Self::Postgres(link) => link.columns(cx, sql, tokens).await,
             Self::MySql(link) => link.columns(cx, sql, tokens).await,
@@ -173,14 +192,27 @@ fn find_url(cx: &Context, source: &Described, urls: &BTreeMap<String, String>) -
         let why = error.missing.map_or("a placeholder in it is wrong".to_owned(), |(_, name)| {
             format!("`{name}` is not set")
         });
-        refused(Code::MissingSetting, format!("`prepare` needs the URL of `{}`, but {why}", source.name))
+        refused(
+            Code::MissingSetting,
+            format!("`prepare` needs the URL of `{}`, but {why}", source.name),
+        )
     })?;
     let syntax = if source.engine == Engine::MySql { url::MYSQL } else { url::POSTGRES };
-    Url::parse(&text, &syntax).map_err(|rule| refused(Code::InvalidValue, format!("`{key}` {rule}")))
+    Url::parse(&text, &syntax)
+        .map_err(|rule| refused(Code::InvalidValue, format!("`{key}` {rule}")))
 }
 
-pub fn unsupported_column(cx: &Context, sql: &Spanned, name: &str, ty: &str, cast: &str) -> Failure {
-    let message = format!("the column `{name}` has the type `{}`, which routes cannot read", ty.to_lowercase());
+pub fn unsupported_column(
+    cx: &Context,
+    sql: &Spanned,
+    name: &str,
+    ty: &str,
+    cast: &str,
+) -> Failure {
+    let message = format!(
+        "the column `{name}` has the type `{}`, which routes cannot read",
+        ty.to_lowercase()
+    );
     Diagnostic::error(Code::Unsupported, cx.sources.narrow(sql.span, name), message)
         .help(format!("select it as text, as with `{cast}`"))
         .into()

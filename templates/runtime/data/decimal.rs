@@ -59,7 +59,11 @@ impl Decimal {
     /// The digits that it has when written with this exponent.
     fn digits_at(self, exponent: i16) -> Option<i128> {
         let shift = u32::try_from(i32::from(self.exponent) - i32::from(exponent)).ok()?;
-        if self.digits == 0 { Some(0) } else { self.digits.checked_mul(10_i128.checked_pow(shift)?) }
+        if self.digits == 0 {
+            Some(0)
+        } else {
+            self.digits.checked_mul(10_i128.checked_pow(shift)?)
+        }
     }
 }
 
@@ -106,7 +110,8 @@ impl fmt::Display for Decimal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { digits, exponent } = *self;
         let mut buffer = itoa::Buffer::new();
-        let (sign, digits) = (if digits < 0 { "-" } else { "" }, buffer.format(digits.unsigned_abs()));
+        let (sign, digits) =
+            (if digits < 0 { "-" } else { "" }, buffer.format(digits.unsigned_abs()));
         let places = usize::from(exponent.unsigned_abs());
         match digits.len().checked_sub(places) {
             _ if places > 2 * MAX_DIGITS => write!(formatter, "{sign}{digits}e{exponent}"),

@@ -1,5 +1,8 @@
 //! Reads a statement's rows into structs, up to a limit on their size.
 
+use std::cell::Cell;
+use std::fmt;
+
 use super::{Columns, FromValue, Row, Value, WrongType};
 
 /// One row as a driver holds it.
@@ -7,11 +10,23 @@ pub trait Stored {
     /// `None` past the last column.
     fn name(&self, column: usize) -> Option<&str>;
 
-    /// The bytes that the column takes.
-    fn size(&self, column: usize) -> usize;
-
     /// The error says what sort of thing the column holds instead.
-    fn value(&self, column: usize) -> Result<Value, &'static str>;
+    fn value(&self, column: usize, room: &Room) -> Result<Value, &'static str>;
+}
+
+/// How many more bytes the rows may take. `None` once they have asked for more.
+pub struct Room(Cell<Option<usize>>);
+
+impl Room {
+    /// To be called before the bytes are copied.
+    pub fn admit<'a>(&self, bytes: &'a [u8]) -> Result<&'a [u8], &'static str> {
+        self.charge(bytes.len()).map(|()| bytes)
+    }
+
+    pub fn charge(&self, size: usize) -> Result<(), &'static str> {
+        self.0.update(|left| left?.checked_sub(size));
+        self.0.get().map(drop).ok_or("too much")
+    }
 }
 
 /// Why rows were not taken. The text holds none of their data.
@@ -22,19 +37,32 @@ pub enum Unreadable {
     Unexpected(String),
 }
 
+impl fmt::Display for Unreadable {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unexpected(cause) => formatter.write_str(cause),
+            Self::TooLarge(limit) => write!(
+                formatter,
+                "found more than {limit} bytes of rows (cameleer.limits.query-size). Ask for less"
+            ),
+        }
+    }
+}
+
 pub struct Rows<R> {
     pub taken: Vec<R>,
     /// The column of each field. Empty if they are in order, as they are unless `select *` meets a
     /// table that has changed.
     places: Vec<usize>,
-    size: usize,
+    room: Room,
     limit: usize,
     at_most_one: bool,
 }
 
 impl<R: Row> Rows<R> {
     pub fn all(limit: usize) -> Self {
-        Self { taken: Vec::new(), places: Vec::new(), size: 0, limit, at_most_one: false }
+        let room = Room(Some(limit).into());
+        Self { taken: Vec::new(), places: Vec::new(), room, limit, at_most_one: false }
     }
 
     pub fn one(limit: usize) -> Self {
@@ -47,14 +75,11 @@ impl<R: Row> Rows<R> {
         } else if self.at_most_one {
             return Err(Unreadable::Unexpected("expected one row, but found several".to_owned()));
         }
-        let fields = Fields { row, places: &self.places };
-        for field in 0..R::LABELS.len().max(1) {
-            self.size += size_of::<Value>() + row.size(fields.column(field));
-        }
-        if self.size > self.limit {
-            return Err(Unreadable::TooLarge(self.limit));
-        }
+        let fields = Fields { row, places: &self.places, room: &self.room };
         self.taken.push(R::read(&fields).map_err(|WrongType { index, expected, found }| {
+            if self.room.0.get().is_none() {
+                return Unreadable::TooLarge(self.limit);
+            }
             let column = row.name(fields.column(index)).unwrap_or("?");
             Unreadable::Unexpected(format!(
                 "column `{column}` must hold {expected}, but a row has {found}"
@@ -79,6 +104,7 @@ fn places(row: &(impl Stored + ?Sized), labels: &[&str]) -> Result<Vec<usize>, U
 struct Fields<'a, S: ?Sized> {
     row: &'a S,
     places: &'a [usize],
+    room: &'a Room,
 }
 
 impl<S: ?Sized> Fields<'_, S> {
@@ -89,8 +115,10 @@ impl<S: ?Sized> Fields<'_, S> {
 
 impl<S: Stored + ?Sized> Columns for Fields<'_, S> {
     fn value(&self, index: usize) -> Result<Value, WrongType> {
-        let unreadable = |found| WrongType { index, expected: "a value that routes can use", found };
-        self.row.value(self.column(index)).map_err(unreadable)
+        let unreadable =
+            |found| WrongType { index, expected: "a value that routes can use", found };
+        self.room.charge(size_of::<Value>()).map_err(unreadable)?;
+        self.row.value(self.column(index), self.room).map_err(unreadable)
     }
 }
 
@@ -106,6 +134,6 @@ impl<T: FromValue> Row for OnlyColumn<T> {
 }
 
 /// A cause and its statement, on one line.
-pub fn within(sql: &str, cause: impl std::fmt::Display) -> String {
+pub fn within(sql: &str, cause: impl fmt::Display) -> String {
     format!("{cause}, in `{}`", sql.split_whitespace().collect::<Vec<_>>().join(" "))
 }

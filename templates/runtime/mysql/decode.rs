@@ -5,7 +5,7 @@ use sqlx::{Column, Row};
 
 use super::types::{Kind, kind};
 use crate::runtime::data::decimal::Decimal;
-use crate::runtime::data::rows::Stored;
+use crate::runtime::data::rows::{Room, Stored};
 use crate::runtime::data::{Json, Value};
 use crate::runtime::remote_sql::cell::{self, Cell, MALFORMED, take};
 
@@ -14,14 +14,10 @@ impl Stored for MySqlRow {
         self.columns().get(column).map(Column::name)
     }
 
-    fn size(&self, column: usize) -> usize {
-        bytes(self, column).map_or(0, <[u8]>::len)
-    }
-
-    fn value(&self, column: usize) -> Cell {
+    fn value(&self, column: usize, room: &Room) -> Cell {
         let ty = self.columns().get(column).ok_or("no such column")?.type_info();
         let Some(bytes) = bytes(self, column) else { return Ok(Value::Null) };
-        decode(kind(ty).ok_or("a type that is not supported; cast it to char")?, bytes)
+        decode(kind(ty).ok_or("a type that is not supported; cast it to char")?, room.admit(bytes)?)
     }
 }
 
@@ -46,7 +42,9 @@ fn decode(kind: Kind, mut bytes: &[u8]) -> Cell {
         Kind::Decimal => cell::decimal(cell::text(bytes)?)?,
         Kind::Text => Value::Text(cell::text(bytes)?.to_owned()),
         Kind::Bytes => Value::Bytes(bytes.to_vec()),
-        Kind::Json => Value::Json(Json::parse(cell::text(bytes)?.to_owned()).map_err(|_| MALFORMED)?),
+        Kind::Json => {
+            Value::Json(Json::parse(cell::text(bytes)?.to_owned()).map_err(|_| MALFORMED)?)
+        }
         Kind::Date | Kind::DateTime | Kind::Timestamp => {
             let [_, low, high, month, day, time @ ..] = padded::<12>(bytes)?;
             let date = format!("{:04}-{month:02}-{day:02}", u16::from_le_bytes([low, high]));

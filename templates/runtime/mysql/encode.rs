@@ -27,7 +27,8 @@ pub fn bind(
             add(&mut arguments, &parameter.as_value(), decimal)?;
             continue;
         };
-        let items: Vec<Box<serde_json::value::RawValue>> = serde_json::from_str(&parameter.to_text())?;
+        let items: Vec<Box<serde_json::value::RawValue>> =
+            serde_json::from_str(&parameter.to_text())?;
         for item in &items {
             let item = match Number::parse(item.get()) {
                 Some(number) => Value::Number(number),
@@ -44,7 +45,11 @@ pub fn bind(
     Ok((sql, arguments))
 }
 
-fn add(out: &mut MySqlArguments, value: &Value, decimal: &MySqlTypeInfo) -> Result<(), BoxDynError> {
+fn add(
+    out: &mut MySqlArguments,
+    value: &Value,
+    decimal: &MySqlTypeInfo,
+) -> Result<(), BoxDynError> {
     match value {
         Value::Null => out.add(None::<&str>),
         Value::Bool(flag) => out.add(flag),

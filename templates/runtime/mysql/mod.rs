@@ -15,7 +15,9 @@ use crate::runtime::data::Data;
 pub use crate::runtime::data::migration::Migration;
 use crate::runtime::data::rows::Unreadable;
 use crate::runtime::remote_sql::script::script;
-use crate::runtime::remote_sql::{self, Driver, Fault, Migrating, Take, Trouble, ledger, next, url};
+use crate::runtime::remote_sql::{
+    self, Driver, Fault, Migrating, Take, Trouble, ledger, next, url,
+};
 
 /// Its statements have `?` markers.
 pub type Database = remote_sql::Database<MySql>;
@@ -54,11 +56,12 @@ impl Driver for MySql {
         do release_lock(concat('cameleer ', md5(database())))";
     const COMMIT: &str = "commit; set session wait_timeout = default; \
         do release_lock(concat('cameleer ', md5(database())))";
-    const SAVEPOINTS: Option<[&str; 2]> = None;
+    const NEEDS_SAVEPOINTS: bool = false;
 
     async fn connect(options: &MySqlConnectOptions) -> sqlx::Result<Self> {
         let mut connection = options.clone().disable_statement_logging().connect().await?;
-        let rows = connection.fetch_all(AssertSqlSafe(format!("{}; {SETUP}", types::SQL_MODE))).await?;
+        let rows =
+            connection.fetch_all(AssertSqlSafe(format!("{}; {SETUP}", types::SQL_MODE))).await?;
         let row = rows.first().ok_or(sqlx::Error::RowNotFound)?;
         let identity = row.try_get_unchecked::<String, _>(0)?.replace(['\'', '\\'], "");
         Ok(Self { connection, identity, decimal: row.try_column(1)?.type_info().clone() })

@@ -9,7 +9,7 @@ use sqlx::{Column, Row};
 
 use super::EPOCH;
 use super::types::{Kind, kind};
-use crate::runtime::data::rows::Stored;
+use crate::runtime::data::rows::{Room, Stored};
 use crate::runtime::data::{Json, Value};
 use crate::runtime::remote_sql::cell::{self, Cell, MALFORMED, take};
 
@@ -18,13 +18,9 @@ impl Stored for PgRow {
         self.columns().get(column).map(Column::name)
     }
 
-    fn size(&self, column: usize) -> usize {
-        bytes(self, column).map_or(0, <[u8]>::len)
-    }
-
-    fn value(&self, column: usize) -> Cell {
+    fn value(&self, column: usize, room: &Room) -> Cell {
         let ty = self.columns().get(column).ok_or("no such column")?.type_info();
-        bytes(self, column).map_or(Ok(Value::Null), |bytes| decode(ty, bytes))
+        bytes(self, column).map_or(Ok(Value::Null), |bytes| decode(ty, room.admit(bytes)?, room))
     }
 }
 
@@ -32,7 +28,7 @@ fn bytes(row: &PgRow, column: usize) -> Option<&[u8]> {
     row.try_get_unchecked(column).ok()?
 }
 
-fn decode(ty: &PgTypeInfo, mut bytes: &[u8]) -> Cell {
+fn decode(ty: &PgTypeInfo, mut bytes: &[u8], room: &Room) -> Cell {
     let bytes = &mut bytes;
     let json = |text: &str| Value::Json(Json::trusted(text.trim()));
     Ok(match kind(ty).ok_or("a type that is not supported; cast it to text")? {
@@ -55,7 +51,9 @@ fn decode(ty: &PgTypeInfo, mut bytes: &[u8]) -> Cell {
         Kind::Date => Value::Text(match i32::from_be_bytes(take(bytes)?) {
             i32::MAX => "infinity".to_owned(),
             i32::MIN => "-infinity".to_owned(),
-            days => after_epoch(SignedDuration::from_hours(i64::from(days) * 24))?.date().to_string(),
+            days => {
+                after_epoch(SignedDuration::from_hours(i64::from(days) * 24))?.date().to_string()
+            }
         }),
         Kind::Time => Value::Text(cell::clock(u64::from_be_bytes(take(bytes)?))),
         Kind::Timestamp => timestamp(bytes, "")?,
@@ -68,7 +66,7 @@ fn decode(ty: &PgTypeInfo, mut bytes: &[u8]) -> Cell {
             let lengths = (0..dimensions).map(|_| Ok([int(bytes)?, int(bytes)?][0]));
             match lengths.collect::<Cell<Vec<_>>>()?.as_slice() {
                 [] => Value::List(Vec::new()),
-                lengths => array(element, lengths, bytes)?,
+                lengths => array(element, lengths, bytes, room)?,
             }
         }
     })
@@ -78,13 +76,14 @@ fn int(bytes: &mut &[u8]) -> Cell<i32> {
     take(bytes).map(i32::from_be_bytes)
 }
 
-fn array(element: &PgTypeInfo, lengths: &[i32], bytes: &mut &[u8]) -> Cell {
+fn array(element: &PgTypeInfo, lengths: &[i32], bytes: &mut &[u8], room: &Room) -> Cell {
+    room.charge(size_of::<Value>())?;
     if let [length, inner @ ..] = lengths {
-        let items = (0..*length).map(|_| array(element, inner, bytes));
+        let items = (0..*length).map(|_| array(element, inner, bytes, room));
         return items.collect::<Cell<_>>().map(Value::List);
     }
     let Ok(size) = usize::try_from(int(bytes)?) else { return Ok(Value::Null) };
-    decode(element, bytes.split_off(..size).ok_or(MALFORMED)?)
+    decode(element, bytes.split_off(..size).ok_or(MALFORMED)?, room)
 }
 
 /// Digits in base 10,000, of which the first has the power `weight`.

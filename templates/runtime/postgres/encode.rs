@@ -71,7 +71,9 @@ fn encode(ty: &PgTypeInfo, value: &Value, out: &mut Vec<u8>) -> Option<()> {
         (Kind::Bytes, Value::Bytes(bytes)) => out.extend(bytes),
         (Kind::Bytes, Value::Text(text)) => BASE64_STANDARD.decode_vec(text, out).ok()?,
         (Kind::Json, _) => out.extend(Json::parse(text()).ok()?.as_str().as_bytes()),
-        (Kind::Jsonb, _) => out.extend([1].iter().chain(Json::parse(text()).ok()?.as_str().as_bytes())),
+        (Kind::Jsonb, _) => {
+            out.extend([1].iter().chain(Json::parse(text()).ok()?.as_str().as_bytes()))
+        }
         (Kind::Uuid, _) => {
             let hex = text().trim().replace('-', "");
             (hex.len() == 32 && !hex.starts_with('+')).then_some(())?;
@@ -112,7 +114,8 @@ fn numeric(text: &str, out: &mut Vec<u8>) -> Option<()> {
     let weight = i16::try_from(i32::from(count) - 1 + exponent.div_euclid(4)).ok()?;
     let scale = i16::try_from(exponent.min(0).unsigned_abs()).ok()?;
     let header = [count, weight, if is_negative { 0x4000 } else { 0 }, scale];
-    let value = |group: &[u8]| group.iter().fold(0, |sum, digit| sum * 10 + i16::from(digit - b'0'));
+    let value =
+        |group: &[u8]| group.iter().fold(0, |sum, digit| sum * 10 + i16::from(digit - b'0'));
     out.extend(header.into_iter().chain(groups.map(value)).flat_map(i16::to_be_bytes));
     Some(())
 }

@@ -15,7 +15,9 @@ use self::encode::Bound;
 use crate::runtime::data::Data;
 pub use crate::runtime::data::migration::Migration;
 use crate::runtime::remote_sql::script::{first, script};
-use crate::runtime::remote_sql::{self, Driver, Fault, Migrating, Take, Trouble, ledger, next, url};
+use crate::runtime::remote_sql::{
+    self, Driver, Fault, Migrating, Take, Trouble, ledger, next, url,
+};
 
 /// Its statements have `$1`-style markers.
 pub type Database = remote_sql::Database<Postgres>;
@@ -50,7 +52,7 @@ impl Driver for Postgres {
 
     const ROLLBACK: &str = "rollback; select pg_advisory_unlock_all()";
     const COMMIT: &str = "commit; select pg_advisory_unlock_all()";
-    const SAVEPOINTS: Option<[&str; 2]> = Some(["release step; savepoint step", "rollback to step"]);
+    const NEEDS_SAVEPOINTS: bool = true;
 
     async fn connect(options: &PgConnectOptions) -> sqlx::Result<Self> {
         let options = options.clone().disable_statement_logging().statement_cache_capacity(1000);
@@ -70,7 +72,7 @@ impl Driver for Postgres {
         format!(
             "begin; select pg_advisory_lock{shared}({TURN}); commit; \
              begin isolation level serializable read write; \
-             set local idle_in_transaction_session_timeout = {}; savepoint step",
+             set local idle_in_transaction_session_timeout = {}",
             millis.min(i32::MAX as u128)
         )
     }

@@ -23,7 +23,8 @@ pub fn int(int: impl Into<i64>) -> Value {
 }
 
 pub fn decimal(text: &str) -> Cell {
-    let decimal = Decimal::parse(text).ok_or("a decimal of more than 38 digits; cast it to text")?;
+    let decimal =
+        Decimal::parse(text).ok_or("a decimal of more than 38 digits; cast it to text")?;
     Ok(Value::Number(decimal.into()))
 }
 

@@ -24,9 +24,8 @@ pub trait Driver: Sized + Send + 'static {
     const ROLLBACK: &str;
     /// Commits, and then gives up the turn.
     const COMMIT: &str;
-    /// Where a statement that fails spoils its transaction: what to run before the next one, after a
-    /// success and after a failure.
-    const SAVEPOINTS: Option<[&str; 2]>;
+    /// Whether a statement that fails spoils its transaction, back to the last savepoint.
+    const NEEDS_SAVEPOINTS: bool;
 
     fn connect(options: &Self::Options) -> impl Future<Output = sqlx::Result<Self>> + Send;
 

@@ -27,6 +27,37 @@ pub enum Trouble {
     Lost,
 }
 
+/// Why a connection could not be made.
+pub struct Unconnected(pub sqlx::Error);
+
+impl Unconnected {
+    /// The server is down, starting or full, rather than unwilling.
+    pub fn may_pass(&self) -> bool {
+        match &self.0 {
+            // TLS reports a bad certificate as bad data.
+            sqlx::Error::Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
+            sqlx::Error::Database(error) => {
+                error.code().is_none_or(|code| ["08", "53", "57"].iter().any(|class| code.starts_with(class)))
+            }
+            _ => false,
+        }
+    }
+}
+
+impl From<Unconnected> for String {
+    fn from(Unconnected(error): Unconnected) -> Self {
+        let is_tls = matches!(error, sqlx::Error::Tls(_));
+        let hint = if is_tls { "; `sslmode` in the URL says whether TLS is needed" } else { "" };
+        format!("cannot connect: {}{hint}", cause(&error))
+    }
+}
+
+impl From<Unconnected> for Fault {
+    fn from(unconnected: Unconnected) -> Self {
+        Self::Unreachable(unconnected.into())
+    }
+}
+
 impl From<sqlx::Error> for Fault {
     fn from(error: sqlx::Error) -> Self {
         Self::Sql(error)
@@ -45,20 +76,19 @@ impl Fault {
     pub fn cause(&self) -> String {
         match self {
             Self::Sql(error) => cause(error),
-            Self::Rows(Unreadable::TooLarge(limit)) => format!("more than {limit} bytes of rows"),
-            Self::Misfit(text) | Self::Rows(Unreadable::Unexpected(text)) => text.clone(),
-            Self::Unreachable(text) => text.clone(),
+            Self::Rows(unreadable) => unreadable.to_string(),
+            Self::Misfit(text) | Self::Unreachable(text) => text.clone(),
         }
     }
 
     pub fn into_error<D: Driver>(self, database: &str, sql: &str) -> Error {
         match (self.trouble::<D>(), self) {
-            (_, fault @ Self::Rows(Unreadable::TooLarge(_))) => Error::Unavailable(format!(
-                "The database {database} found {} (cameleer.limits.query-size). Ask for less.",
-                fault.cause()
-            )),
+            (_, fault @ Self::Rows(Unreadable::TooLarge(_))) => {
+                Error::Unavailable(format!("The database {database} {}.", fault.cause()))
+            }
             (Trouble::Refused, fault) => {
-                Error::Failed(format!("data source {database}: {}", within(sql, fault.cause())))
+                let cause = within(sql, fault.cause());
+                Error::thrown("SQLException", format!("data source {database}: {cause}"))
             }
             (Trouble::Conflict, _) => conflict(database),
             (Trouble::TimedOut, _) => Error::TimedOut,

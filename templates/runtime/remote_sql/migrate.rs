@@ -1,7 +1,6 @@
 //! Applies each migration once, in order, however many servers start together.
 
 use super::fault::Fault;
-use super::pool::Pool;
 use super::script::{cause, first};
 use super::{Driver, ledger};
 use crate::runtime::data::Data;
@@ -19,8 +18,7 @@ const FINISH: &str =
     "update cameleer_migrations set applied = current_timestamp where applied is null; commit";
 
 /// Closing its connection rolls back whatever is unfinished, and frees the lock.
-pub async fn migrate<D: Driver>(pool: &Pool<D>, migrations: &[Migration<'_>]) -> Result<(), String> {
-    let mut connection = pool.connect().await?;
+pub async fn migrate<D: Driver>(mut connection: D, migrations: &[Migration<'_>]) -> Result<(), String> {
     let result = apply_pending(&mut connection, migrations).await;
     let _ = connection.close().await;
     result
@@ -49,7 +47,7 @@ async fn count_applied<D: Driver>(
     connection: &mut D,
     migrations: &[Migration<'_>],
 ) -> Result<usize, String> {
-    if ask(connection, D::MIGRATING.find_ledger).await?.is_empty() {
+    if migrations.is_empty() || ask(connection, D::MIGRATING.find_ledger).await?.is_empty() {
         return Ok(0);
     }
     let newest = ask(connection, migration::NEWEST_FORMAT).await?;

@@ -113,7 +113,8 @@ impl<D: Driver> Database<D> {
             return read.map_err(|fault| fault.into_error::<D>(self.name, sql));
         }
         let begin = |call: &Call| Ok(Session::new(source, call.deadline(), call.may_send()));
-        Box::pin(call.transaction(self, begin)?.run(sql, parameters, take)).await
+        let may_fail = call.expects_failures();
+        Box::pin(call.transaction(self, begin)?.run(sql, parameters, take, may_fail)).await
     }
 }
 

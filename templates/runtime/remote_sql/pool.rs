@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use tokio_util::task::TaskTracker;
 
 use super::Driver;
-use super::fault::{Fault, Trouble};
+use super::fault::{Fault, Trouble, Unconnected};
 use super::script::cause;
 use crate::runtime::data::Data;
 use crate::runtime::log;
@@ -58,22 +58,16 @@ impl<D: Driver> Pool<D> {
         let was_idle = idle.is_some();
         let connection = match idle {
             Some((connection, _)) => connection,
-            None => Box::new(Box::pin(self.connect()).await.map_err(Fault::Unreachable)?),
+            None => Box::new(Box::pin(self.connect()).await?),
         };
         let (pool, held) = (Arc::clone(self), Some((connection, place)));
         Ok(Lease { pool, held, state: State::Ready, in_transaction: false, was_idle })
     }
 
     /// A connection that is not counted or kept.
-    pub async fn connect(&self) -> Result<D, String> {
-        match timeout(PATIENCE, D::connect(&self.options)).await {
-            Ok(Ok(connection)) => Ok(connection),
-            Ok(Err(error @ sqlx::Error::Tls(_))) => Err(format!(
-                "cannot connect: {error}; `sslmode` in the URL says whether TLS is needed"
-            )),
-            Ok(Err(error)) => Err(format!("cannot connect: {}", cause(&error))),
-            Err(_) => Err(format!("cannot connect: no answer in {PATIENCE:?}")),
-        }
+    pub async fn connect(&self) -> Result<D, Unconnected> {
+        let connected = timeout(PATIENCE, D::connect(&self.options)).await;
+        connected.unwrap_or_else(|late| Err(sqlx::Error::Io(late.into()))).map_err(Unconnected)
     }
 
     /// Waits for cancellations and rollbacks, and takes leave of the server.

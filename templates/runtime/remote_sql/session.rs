@@ -21,50 +21,64 @@ pub struct Session<D: Driver> {
     alone: bool,
     /// `None` until the first statement.
     begun: Option<(Lease<D>, OwnedSemaphorePermit)>,
-    /// A route may catch an error and go on.
-    last: Option<Trouble>,
+    has_savepoint: bool,
+    /// Why the transaction is gone. A route may have caught that error, and gone on.
+    ended_by: Option<Trouble>,
 }
 
 impl<D: Driver> Session<D> {
     pub fn new(source: Arc<Source<D>>, deadline: Instant, alone: bool) -> Self {
-        Self { source, deadline, alone, begun: None, last: None }
+        Self { source, deadline, alone, begun: None, has_savepoint: false, ended_by: None }
     }
 
+    /// With `may_fail`, the transaction goes on if the database refuses the statement.
     pub async fn run(
         &mut self,
         sql: &'static str,
         parameters: &[&dyn Data],
         take: Take<'_>,
+        may_fail: bool,
     ) -> Result<u64> {
         self.check_alive()?;
-        let result = async { self.ready().await?.run(sql, parameters, take).await }.await;
-        self.last = result.as_ref().err().map(Fault::trouble::<D>);
-        result.map_err(|fault| fault.into_error::<D>(self.source.name, sql))
+        let result = async { self.ready(may_fail).await?.run(sql, parameters, take).await }.await;
+        let fault = match result {
+            Ok(changed) => return Ok(changed),
+            Err(fault) => fault,
+        };
+        let trouble = fault.trouble::<D>();
+        if !(trouble == Trouble::Refused && may_fail && self.undo_statement().await) {
+            self.ended_by = Some(trouble);
+        }
+        Err(fault.into_error::<D>(self.source.name, sql))
     }
 
-    async fn ready(&mut self) -> Result<&mut Lease<D>, Fault> {
-        match &mut self.begun {
-            Some((lease, _)) => {
-                if let Some(savepoints) = D::SAVEPOINTS {
-                    lease.script(savepoints[usize::from(self.last.is_some())]).await?;
-                }
-                Ok(lease)
-            }
+    async fn ready(&mut self, may_fail: bool) -> Result<&mut Lease<D>, Fault> {
+        let (lease, _) = match &mut self.begun {
+            Some(begun) => begun,
             unbegun => {
                 let patience = self.deadline.saturating_duration_since(Instant::now()) + PATIENCE;
-                Ok(&mut unbegun.insert(self.source.begin(&D::begin(self.alone, patience)).await?).0)
+                unbegun.insert(self.source.begin(&D::begin(self.alone, patience)).await?)
             }
+        };
+        if may_fail && D::NEEDS_SAVEPOINTS {
+            let release = if self.has_savepoint { "release step; " } else { "" };
+            lease.script(&format!("{release}savepoint step")).await?;
+            self.has_savepoint = true;
         }
+        Ok(lease)
     }
 
-    /// After some errors the transaction is gone, and nothing more may run as if it were there.
+    async fn undo_statement(&mut self) -> bool {
+        let Some((lease, _)) = &mut self.begun else { return false };
+        lease.is_ready() && (!D::NEEDS_SAVEPOINTS || lease.script("rollback to step").await.is_ok())
+    }
+
     fn check_alive(&self) -> Result<()> {
         let name = self.source.name;
-        let is_ready = self.begun.as_ref().is_none_or(|(lease, _)| lease.is_ready());
-        match self.last {
+        match self.ended_by {
+            None => Ok(()),
             Some(Trouble::Conflict) => Err(conflict(name)),
-            None | Some(Trouble::Refused) if is_ready => Ok(()),
-            _ => Err(Error::Unavailable(format!(
+            Some(_) => Err(Error::Unavailable(format!(
                 "The database {name} ended this call's transaction after an error."
             ))),
         }
@@ -74,13 +88,12 @@ impl<D: Driver> Session<D> {
         self.check_alive()?;
         let name = self.source.name;
         let Some((lease, _)) = &mut self.begun else { return Ok(()) };
-        let undo = D::SAVEPOINTS.filter(|_| self.last.is_some());
-        let sql = undo.map_or(D::COMMIT.to_owned(), |[_, undo]| format!("{undo}; {}", D::COMMIT));
         let unknown = |cause: &str| {
             Error::Failed(format!("data source {name}: the commit's outcome is not known: {cause}"))
         };
         // Giving up on a commit leaves it in doubt, so it is given longer than the call.
-        let committed = timeout_at((self.deadline + PATIENCE).into(), lease.script(&sql)).await;
+        let committed =
+            timeout_at((self.deadline + PATIENCE).into(), lease.script(D::COMMIT)).await;
         let Err(fault) = committed.map_err(|_| unknown("no answer"))? else {
             lease.in_transaction = false;
             return Ok(());

@@ -1,8 +1,9 @@
-//! An opened data source. It connects and migrates when it is first needed, and tries again on the
-//! next call if that fails.
+//! An opened data source. If its server is down at the start, it migrates when a call finds it up.
 
 use std::sync::Arc;
 
+use tokio::runtime::Handle;
+use tokio::task::block_in_place;
 use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
@@ -15,6 +16,7 @@ use super::{Database, Driver, Take};
 use crate::runtime::data::Data;
 use crate::runtime::data::rows::{Stored, within};
 use crate::runtime::handler::{Backend, BoxFuture};
+use crate::runtime::log;
 use crate::runtime::settings::{Settings, units};
 
 const DEFAULT_POOL_SIZE: u64 = 10;
@@ -36,13 +38,14 @@ impl<D: Driver> Source<D> {
         let key = |option| format!("cameleer.datasource.{}.{option}", database.name);
         let url = Url::parse(&settings.require(&key("url"))?, &D::URL)
             .map_err(|rule| format!("{} {rule}", key("url")))?;
-        let options = url.for_driver().parse().map_err(|error| format!("{}: {error}", key("url")))?;
+        let options =
+            url.for_driver().parse().map_err(|error| format!("{}: {error}", key("url")))?;
         let size = settings.text(&key("pool-size"))?;
         let size = match size.map_or(Ok(DEFAULT_POOL_SIZE), |text| units::count(&text)) {
             Ok(size @ 1..=MAX_POOL_SIZE) => size as usize,
             _ => return Err(format!("{} must be from 1 to {MAX_POOL_SIZE}", key("pool-size"))),
         };
-        Ok(Self {
+        let source = Self {
             name: database.name,
             query_size: settings.limits.query_size,
             database,
@@ -50,7 +53,24 @@ impl<D: Driver> Source<D> {
             pool: Pool::new(options, size),
             writers: Arc::new(Semaphore::new((size - 1).max(1))),
             migrated: Arc::default(),
-        })
+        };
+        let started = block_in_place(|| Handle::current().block_on(source.start()));
+        started.map_err(|cause| format!("{}: {cause}", source.address))?;
+        Ok(source)
+    }
+
+    async fn start(&self) -> Result<(), String> {
+        match self.pool.connect().await {
+            Ok(connection) => {
+                let migrations = self.database.migrations;
+                self.migrated.get_or_try_init(|| migrate(connection, migrations)).await.copied()
+            }
+            Err(unconnected) if unconnected.may_pass() => {
+                log::warn(format_args!("data source {}: {}", self.name, String::from(unconnected)));
+                Ok(())
+            }
+            Err(unconnected) => Err(unconnected.into()),
+        }
     }
 
     /// Runs a statement by itself, on a connection that can only read.
@@ -104,7 +124,8 @@ impl<D: Driver> Source<D> {
         let (pool, migrated) = (Arc::clone(&self.pool), Arc::clone(&self.migrated));
         // A task of its own, so that no call's timeout cuts a migration short.
         let task = tokio::spawn(async move {
-            migrated.get_or_try_init(|| migrate(&pool, migrations)).await.copied()
+            let migrate = || async { migrate(pool.connect().await?, migrations).await };
+            migrated.get_or_try_init(migrate).await.copied()
         });
         task.await.map_err(|error| error.to_string())?
     }

@@ -53,7 +53,9 @@ impl Url {
         };
         let (written, rest) = text.trim().split_once("://").ok_or_else(shape)?;
         if !syntax.schemes.contains(&written.to_lowercase().trim_start_matches("jdbc:")) {
-            return Err(format!("must start with `{scheme}://`, as the server is generated for that"));
+            return Err(format!(
+                "must start with `{scheme}://`, as the server is generated for that"
+            ));
         }
         let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (credentials, place) = place.rsplit_once('@').unwrap_or(("", place));
@@ -89,7 +91,9 @@ impl Url {
             "user" => self.user = value,
             "password" => self.password = Some(value),
             "host" => self.host = value,
-            "currentschema" => return self.set("options", format!("-csearch_path={value}"), syntax),
+            "currentschema" => {
+                return self.set("options", format!("-csearch_path={value}"), syntax);
+            }
             "ssl" | "usessl" if value == "true" => {
                 self.options.insert(0, ("sslmode".to_owned(), syntax.modes[1].to_owned()));
             }

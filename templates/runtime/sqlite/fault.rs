@@ -2,23 +2,27 @@
 
 use rusqlite::{ErrorCode, ffi};
 
+use crate::runtime::data::rows::{Unreadable, within};
 use crate::runtime::handler::Error;
 
 pub enum Fault {
     Sqlite(rusqlite::Error),
-    /// The rows take more than this many bytes.
-    TooLarge(usize),
+    Rows(Unreadable),
     /// No connection came free before the deadline.
     Crowded,
     /// SQLite ended the transaction at an earlier error, which the route caught.
     RolledBack,
-    /// The data does not fit what the route expects. The text holds none of it.
-    Unexpected(String),
 }
 
 impl From<rusqlite::Error> for Fault {
     fn from(error: rusqlite::Error) -> Self {
         Self::Sqlite(error)
+    }
+}
+
+impl From<Unreadable> for Fault {
+    fn from(unreadable: Unreadable) -> Self {
+        Self::Rows(unreadable)
     }
 }
 
@@ -52,12 +56,10 @@ impl Fault {
             Error::thrown("SQLException", format!("data source {database}: {}", within(sql, cause)))
         };
         match self {
-            Self::Unexpected(cause) => failed(cause),
+            Self::Rows(Unreadable::Unexpected(cause)) => failed(cause),
             Self::RolledBack => unavailable("undid this call's changes after an error"),
             Self::Crowded => unavailable("is busy with other calls. Try again later"),
-            Self::TooLarge(limit) => unavailable(&format!(
-                "found more than {limit} bytes of rows (cameleer.limits.query-size). Ask for less"
-            )),
+            Self::Rows(too_large) => unavailable(&too_large.to_string()),
             Self::Sqlite(error) => match error.sqlite_error_code() {
                 Some(ErrorCode::OperationInterrupted) => Error::TimedOut,
                 Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed) => {
@@ -80,9 +82,4 @@ pub fn cause(error: rusqlite::Error) -> String {
         rusqlite::Error::SqlInputError { msg, .. } => msg,
         other => other.to_string(),
     }
-}
-
-/// A cause and its statement, on one line.
-pub fn within(sql: &str, cause: String) -> String {
-    format!("{cause}, in `{}`", sql.split_whitespace().collect::<Vec<_>>().join(" "))
 }

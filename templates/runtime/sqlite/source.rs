@@ -8,8 +8,10 @@ use rusqlite::Connection;
 use super::connection::{self, Access, Patience};
 use super::fault::{self, Fault};
 use super::location;
-use super::migrate::{Migration, migrate};
+use super::migrate::migrate;
 use super::pool::Pool;
+use crate::runtime::data::migration::Migration;
+use crate::runtime::data::rows::within;
 use crate::runtime::handler::{Backend, BoxFuture};
 use crate::runtime::settings::{Settings, units};
 
@@ -92,7 +94,7 @@ impl Source {
             .map_err(|error| format!("{path}: {error}"))?;
         let fault = |sql: &&str| {
             let error = connection.prepare(sql).err()?;
-            Some(format!("{path}: {}", fault::within(sql, fault::cause(error))))
+            Some(format!("{path}: {}", within(sql, fault::cause(error))))
         };
         let faults: Vec<String> = self.statements.iter().filter_map(fault).collect();
         if !faults.is_empty() {

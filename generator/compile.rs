@@ -101,7 +101,7 @@ pub(crate) fn build(cx: &Context, inputs: &Inputs, sources: &DataSources) -> Opt
         .filter(|path| path.exists());
     let scenario_files: Vec<_> = scenario_paths.filter_map(|path| read(&path)).collect();
     let scenarios = (!scenario_files.is_empty())
-        .then(|| scenario::tests(cx, &scenario_files, &program, &sources));
+        .then(|| scenario::tests(cx, &scenario_files, &program, sources));
     let files = emit::files(&program, &Package { is_member: inputs.is_member, scenarios })
         .expect("the built-in templates are valid");
     (!cx.has_errors()).then_some(Crate { program, files })

@@ -69,7 +69,9 @@ impl<'a> Stage<'a> {
         let mut databases = BTreeMap::new();
         for (index, source) in scenario.server.databases.iter().enumerate() {
             let fresh = Fresh::create(source, deployment.folder().join(format!("{index}.db")))
-                .unwrap_or_else(|why| panic!("cannot create a database for {}: {why}", source.name));
+                .unwrap_or_else(|why| {
+                    panic!("cannot create a database for {}: {why}", source.name)
+                });
             deployment =
                 deployment.prop(&format!("cameleer.datasource.{}.url", source.name), &fresh.url());
             databases.insert(source.name, fresh);
@@ -85,7 +87,15 @@ impl<'a> Stage<'a> {
             mocks.push(mock);
         }
         let client = Client::start(&deployment, mode, scenario.forms).await;
-        Self { scenario, mode, deployment, mocks, client, databases, handle: "(no handle yet)".to_owned() }
+        Self {
+            scenario,
+            mode,
+            deployment,
+            mocks,
+            client,
+            databases,
+            handle: "(no handle yet)".to_owned(),
+        }
     }
 
     async fn play(&mut self) -> Result<(), (String, Mismatch)> {
@@ -133,7 +143,8 @@ impl<'a> Stage<'a> {
                 Ok(outcome(false, vec![Value::from(tools).to_string()]))
             }
             Action::Sql { database, sql } => {
-                let rows = self.databases[database].query(sql)
+                let rows = self.databases[database]
+                    .query(sql)
                     .map_err(|error| ("the statement to run".to_owned(), error.to_string()))?;
                 Ok(outcome(false, vec![rows.to_string()]))
             }

@@ -83,7 +83,8 @@ where
             rows.iter().map(object).collect::<sqlx::Result<Value>>()
         })
     };
-    Ok(std::thread::scope(|scope| scope.spawn(work).join()).map_err(|_| "the driver panicked")??)
+    Ok(std::thread::scope(|scope| scope.spawn(work).join())
+        .map_err(|_| "the driver panicked")??)
 }
 
 /// Numbers, booleans and JSON are themselves, and all else is the server's text for it.

@@ -18,14 +18,19 @@ pub enum Number {
 }
 
 impl Number {
-    /// Reads `20`, `-0.5` or `1e3`, but no word such as `inf`.
+    /// Reads `20`, `-0.5` or `1e3`, but no word such as `inf`, and no integer of over 38 digits.
     pub fn parse(text: &str) -> Option<Self> {
         if let Ok(int) = text.parse() {
             return Some(Self::Int(int));
         }
         let float = text.parse().ok().filter(|float: &f64| float.is_finite()).map(Self::Float)?;
-        let longer = Decimal::parse(text).filter(|exact| float.as_decimal() != Some(*exact));
-        Some(longer.map_or(float, Self::Decimal))
+        let is_whole = !text.contains(['.', 'e', 'E']);
+        match Decimal::parse(text) {
+            Some(exact) if is_whole || float.as_decimal() != Some(exact) => {
+                Some(Self::Decimal(exact))
+            }
+            _ => Some(float).filter(|_| !is_whole),
+        }
     }
 
     /// `None` for an integer that is too large, since a float would change its digits.

@@ -36,9 +36,9 @@ impl Unconnected {
         match &self.0 {
             // TLS reports a bad certificate as bad data.
             sqlx::Error::Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
-            sqlx::Error::Database(error) => {
-                error.code().is_none_or(|code| ["08", "53", "57"].iter().any(|class| code.starts_with(class)))
-            }
+            sqlx::Error::Database(error) => error
+                .code()
+                .is_none_or(|code| ["08", "53", "57"].iter().any(|class| code.starts_with(class))),
             _ => false,
         }
     }

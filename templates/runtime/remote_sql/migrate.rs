@@ -18,7 +18,10 @@ const FINISH: &str =
     "update cameleer_migrations set applied = current_timestamp where applied is null; commit";
 
 /// Closing its connection rolls back whatever is unfinished, and frees the lock.
-pub async fn migrate<D: Driver>(mut connection: D, migrations: &[Migration<'_>]) -> Result<(), String> {
+pub async fn migrate<D: Driver>(
+    mut connection: D,
+    migrations: &[Migration<'_>],
+) -> Result<(), String> {
     let result = apply_pending(&mut connection, migrations).await;
     let _ = connection.close().await;
     result

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use tokio::runtime::Handle;
-use tokio::task::block_in_place;
 use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
+use tokio::task::block_in_place;
 use tokio::time::timeout;
 
 use super::fault::{Fault, Trouble};

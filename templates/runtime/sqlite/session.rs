@@ -10,7 +10,6 @@ use super::fault::Fault;
 use super::rows::Cursor;
 use super::source::{Pooled, Source};
 use crate::runtime::data::Data;
-use crate::runtime::data::rows::Unreadable;
 use crate::runtime::handler::{BoxFuture, Result, Transaction};
 
 /// How long a read may hold a thread that other calls share. Most need a hundredth of it, and far

@@ -1,1 +1,13 @@
-//! PostgreSQL and MariaDB, through the real binary.
+//! PostgreSQL and MariaDB, on servers that the tests start.
+
+#[macro_use]
+mod bank;
+mod concurrency;
+mod faults;
+mod migrations;
+mod prepare;
+mod relay;
+pub mod server;
+mod shop;
+mod tls;
+mod types;

@@ -38,7 +38,8 @@ impl Server {
     pub fn new(engine: Engine) -> Self {
         let folder = TempDir::new().unwrap();
         let is_root = folder.path().metadata().unwrap().uid() == 0;
-        let mut server = Self { engine, port: 0, arguments: Vec::new(), child: None, folder, is_root };
+        let mut server =
+            Self { engine, port: 0, arguments: Vec::new(), child: None, folder, is_root };
         server.hand_over(server.folder());
         server.install();
         // Another test may take the port between finding it and using it.
@@ -147,7 +148,8 @@ impl Server {
             ),
         };
         let mut command = self.command(program);
-        self.child = Some(command.args(arguments.split(' ')).args(&self.arguments).spawn().unwrap());
+        self.child =
+            Some(command.args(arguments.split(' ')).args(&self.arguments).spawn().unwrap());
         let deadline = Instant::now() + Duration::from_secs(120);
         let own = match self.engine {
             Engine::Postgres => "select current_setting('data_directory') as folder",
@@ -159,7 +161,9 @@ impl Server {
             Engine::Postgres => server.folder().join(format!(".s.PGSQL.{port}")).exists(),
             Engine::MariaDb => server.folder().join("socket").exists(),
         };
-        while !(listens(self) && self.try_query(database, own).is_ok_and(|it| it.to_string().contains(&name))) {
+        while !(listens(self)
+            && self.try_query(database, own).is_ok_and(|it| it.to_string().contains(&name)))
+        {
             if self.child.as_mut().unwrap().try_wait().unwrap().is_some() {
                 self.child = None;
                 return false;
@@ -171,7 +175,8 @@ impl Server {
     }
 
     fn command(&self, program: &str) -> Command {
-        let log = File::options().create(true).append(true).open(self.folder().join("log")).unwrap();
+        let log =
+            File::options().create(true).append(true).open(self.folder().join("log")).unwrap();
         let mut command = Command::new(find(program));
         command.current_dir(self.folder()).stdout(log.try_clone().unwrap()).stderr(log);
         if self.is_root {

@@ -1,0 +1,70 @@
+//! Calls that race, in two processes on one database.
+
+use serde_json::{Value, json};
+
+use super::bank::{Bank, together};
+
+on_both!(
+    a_check_still_holds_when_the_route_writes,
+    deadlocked_calls_run_again,
+    duplicates_and_approvals_write_once,
+);
+
+async fn a_check_still_holds_when_the_route_writes(bank: Bank) {
+    let clients = [bank.client().await, bank.client().await];
+    let withdraw = |n: usize| {
+        bank.call(
+            &clients[n % 2],
+            "withdraw",
+            json!({"account": 1, "amount": 9.9, "note": n.to_string()}),
+        )
+    };
+    let texts: Vec<_> = together((0..24).map(withdraw)).await.iter().map(|it| it.text()).collect();
+    let count = |text| texts.iter().filter(|said| *said == text).count();
+    assert_eq!((count("Paid 9.9."), count("Only 1 is left.")), (10, 14), "{texts:?}");
+    assert_eq!(bank.number("select balance from accounts where id = 1"), 1.0);
+    // Each refused call had inserted one before it was rolled back.
+    assert_eq!(bank.number("select count(*) from entries where amount > 0"), 10.0);
+}
+
+async fn deadlocked_calls_run_again(bank: Bank) {
+    let client = bank.client().await;
+    let transfer = |n| {
+        let (from, to) = if n % 3 == 0 { (1, 2) } else { (2, 1) };
+        bank.call(&client, "transfer", json!({"from": from, "to": to}))
+    };
+    for outcome in together((0..24).map(transfer)).await {
+        assert_eq!(outcome.text(), "Changed 1.");
+    }
+    let balances = bank.server.query("select balance from accounts where id < 3 order by id");
+    assert_eq!(balances, json!([{"balance": 108.0}, {"balance": 92.0}]));
+}
+
+async fn duplicates_and_approvals_write_once(bank: Bank) {
+    let clients = [bank.client().await, bank.client().await];
+    let all = |note: &str| {
+        let arguments = json!({"account": 2, "amount": 5, "note": note});
+        together(
+            (0..20)
+                .map(|n| bank.call(&clients[n % 2], "withdraw", arguments.clone()))
+                .collect::<Vec<_>>(),
+        )
+    };
+    for outcome in all("again").await {
+        assert_eq!(outcome.texts[0], "Paid 5.");
+    }
+    all("ask first").await;
+    assert_eq!(bank.number("select balance from accounts where id = 2"), 95.0);
+
+    let waiting = bank.deployment.run(&["tool", "approvals", "--json"]).await.stdout;
+    let waiting: Vec<Value> = serde_json::from_str(&waiting).unwrap();
+    assert_eq!(waiting.len(), 1);
+    let approve = ["tool", "approve", waiting[0]["handle"].as_str().unwrap(), "--by", "jo"];
+    together((0..4).map(|_| bank.deployment.run(&approve))).await;
+    bank.wait_for("select balance from accounts where id = 2", 90.0).await;
+    for outcome in all("ask first").await {
+        assert_eq!(outcome.texts[0], "Paid 5.");
+    }
+    assert_eq!(bank.number("select count(*) from entries where account = 2"), 2.0);
+    assert_eq!(bank.deployment.run(&["audit", "verify"]).await.code, Some(0));
+}

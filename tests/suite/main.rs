@@ -6,4 +6,5 @@ mod guards;
 mod openapi;
 mod server;
 mod shop;
+mod steps;
 mod support;

@@ -57,7 +57,8 @@ impl Diagnostic {
     }
 }
 
-fn nearest<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+/// The known name that `wrong` is most likely a slip for.
+pub fn nearest<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let plain = |name: &str| name.to_lowercase().replace(['-', '_'], "");
     let wrong = plain(wrong);
     let allowed = (wrong.len() / 3).clamp(1, 8);

@@ -50,40 +50,42 @@ impl Printer<'_, '_> {
         handler: &Block,
         results: &[Option<LocalId>],
     ) -> String {
-        let types: Vec<_> =
-            attempt.yields.iter().map(|value| self.module.owned_type(&value.ty)).collect();
-        let outcome = self.outcome(attempt, &tuple(&types));
+        let attempt = self.attempt(attempt);
         let handler =
             self.caught(self.locals.is_read(exception).then_some(exception)) + &self.block(handler);
         if results.is_empty() {
-            return format!("{outcome} if let Err(error) = outcome {{ {handler} }}");
+            return format!("{attempt} if let Err(error) = attempt.await {{ {handler} }}");
         }
         let names: Vec<_> = results.iter().map(|result| self.name(*result, false)).collect();
         format!(
-            "{outcome} let {} = match outcome {{ Ok(values) => values, Err(error) => {{ {handler} }} }};",
+            "{attempt} let {} = match attempt.await {{ Ok(values) => values, Err(error) => {{ {handler} }} }};",
             tuple(&names)
         )
     }
 
     pub fn catch(&mut self, attempt: &Block, exception: Option<LocalId>) -> String {
         format!(
-            "{} let Err(error) = outcome; {}",
-            self.outcome(attempt, "std::convert::Infallible"),
+            "{} let Err(error): Result<std::convert::Infallible> = attempt.await; {}",
+            self.attempt(attempt),
             self.caught(exception)
         )
     }
 
     /// Runs the block so that a `?` inside ends only the block.
-    fn outcome(&mut self, attempt: &Block, ty: &str) -> String {
+    fn attempt(&mut self, attempt: &Block) -> String {
         self.uses_call = true;
         let gives_reply = std::mem::replace(&mut self.gives_reply, false);
         let statements = self.statements(&attempt.statements, true);
         let values = self.yields(attempt);
         self.gives_reply = gives_reply;
-        let end = if attempt.diverges { String::new() } else { format!("Ok({})", tuple(&values)) };
-        format!(
-            "call.expect_failures(); let outcome: Result<{ty}> = async {{ {statements} {end} }}.await;"
-        )
+        let types: Vec<_> =
+            attempt.yields.iter().map(|value| self.module.owned_type(&value.ty)).collect();
+        let end = if attempt.diverges {
+            String::new()
+        } else {
+            format!("Ok::<{}, Error>({})", tuple(&types), tuple(&values))
+        };
+        format!("call.expect_failures(); let attempt = async {{ {statements} {end} }};")
     }
 
     fn caught(&mut self, exception: Option<LocalId>) -> String {

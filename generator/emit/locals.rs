@@ -9,7 +9,7 @@ use crate::ir::{Block, Expr, ExprKind, Function, LocalId};
 /// Parameters, helpers, functions that a local would hide, and names that Clippy takes for placeholders.
 const RESERVED: [&str; 12] = [
     "request",
-    "outcome",
+    "attempt",
     "collected",
     "error",
     "message",

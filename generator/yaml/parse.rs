@@ -16,15 +16,18 @@ pub fn parse(file: &File, max_depth: usize) -> Result<Vec<Node>> {
     let options = granit_parser::options! { flow_nesting_limit: max_depth + 1, block_nesting_limit: max_depth + 1 };
     let mut builder = Builder { max_depth, ..Builder::default() };
     for event in Parser::new_from_str_with_options(&file.text, options) {
-        let (event, place) = event.map_err(|error| syntax_error(file, &error))?;
+        let (event, place) = event.map_err(|error| syntax_error(file, &error, max_depth))?;
         builder.take(event, file.span(place.byte_range().unwrap_or_default()))?;
     }
     builder.documents.retain(|document| !document.is_null());
     Ok(builder.documents)
 }
 
-fn syntax_error(file: &File, error: &granit_parser::ScanError) -> Diagnostic {
+fn syntax_error(file: &File, error: &granit_parser::ScanError, max_depth: usize) -> Diagnostic {
     let at = file.text.floor_char_boundary(error.marker().byte_offset().unwrap_or_default());
+    if matches!(error.kind(), granit_parser::ErrorKind::RecursionLimitExceeded { .. }) {
+        return too_deep(max_depth, file.span(at..at));
+    }
     let line_start = file.text[..at].rfind('\n').map_or(0, |end| end + 1);
     let help = if file.text[line_start..].trim_start_matches(' ').starts_with('\t') {
         "YAML is indented with spaces, not tabs"
@@ -137,15 +140,20 @@ impl Builder {
 
     fn check_depth(&self, more: usize, span: Span) -> Result<()> {
         if self.open.len() + more <= self.max_depth {
-            return Ok(());
+            Ok(())
+        } else {
+            Err(too_deep(self.max_depth, span))
         }
-        Err(Diagnostic::error(
-            Code::Limit,
-            span,
-            format!("this is nested more than {} levels deep", self.max_depth),
-        )
-        .help("raise `cameleer.limits.spec-depth`"))
     }
+}
+
+fn too_deep(max_depth: usize, span: Span) -> Diagnostic {
+    Diagnostic::error(
+        Code::Limit,
+        span,
+        format!("this is nested more than {max_depth} levels deep"),
+    )
+    .help("raise `cameleer.limits.spec-depth`")
 }
 
 fn count_copy(copied: &mut usize, size: usize, span: Span) -> Result<()> {

@@ -91,7 +91,12 @@ impl Flow<'_> {
         let before = self.exchange().clone();
         self.exchange().narrowed.extend(narrowed);
         let mut block = Block::default();
+        let touches = before.touch_count();
         lower(self, &mut block);
+        // What is set on the way to a sure end is never seen by the handler of an exception.
+        if block.diverges && !block.can_fail() {
+            before.touched.borrow_mut().truncate(touches);
+        }
         Arm { block, exchange: replace(self.exchange(), before) }
     }
 

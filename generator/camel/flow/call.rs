@@ -3,6 +3,8 @@
 
 use std::rc::Rc;
 
+use indexmap::IndexSet;
+
 use super::Flow;
 use super::exchange::{Frame, Held, Listing, passed_as, plain_name};
 use crate::camel::route::Route;
@@ -24,6 +26,8 @@ pub struct Variant {
     /// Whether missing headers were forgiven.
     is_forgiving: bool,
     outputs: Vec<(Slot, Held)>,
+    /// What it may have set by the time that it returns or fails.
+    touched: IndexSet<(Slot, String)>,
     breaks_exchange: bool,
 }
 
@@ -85,6 +89,7 @@ impl<'a> Flow<'a> {
             }
             self.exchange().slots.insert(slot.clone(), held);
         }
+        self.exchange().touched.borrow_mut().extend(variant.touched.iter().cloned());
         self.exchange().is_broken |= variant.breaks_exchange;
         block.diverges = self.shared[variant.index].function.body.diverges;
         block
@@ -154,6 +159,8 @@ impl<'a> Flow<'a> {
         }
 
         let frame = self.frames.pop().expect("it was pushed above");
+        let ends_surely = body.diverges && !body.can_fail();
+        let touched = frame.exchange.touched.take().into_iter().filter(|_| !ends_surely).collect();
         let parameters = frame.inputs.values().flatten().filter_map(|held| {
             match *held.value.as_ref().ok()?.kind {
                 ExprKind::Local(id) => Some(id),
@@ -175,6 +182,7 @@ impl<'a> Flow<'a> {
             body_lacks: frame.body_lacks,
             listings: frame.listings,
             outputs,
+            touched,
             breaks_exchange: frame.exchange.is_broken,
         });
         self.shared.push(SharedRoute {

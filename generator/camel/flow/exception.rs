@@ -3,17 +3,15 @@
 //! A handler sees the exchange as it was before the first step that can fail. What later steps set
 //! may or may not have been set when the exception came, so reading it there is an error.
 
-use std::collections::HashSet;
-
-use indexmap::IndexMap;
+use std::ops::Range;
 
 use super::Flow;
 use super::branch::Arm;
 use super::exchange::Held;
-use crate::camel::route::{Branch, Step, StepKind, Target};
+use crate::camel::route::{Branch, Step, StepKind};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{Action, Block, Statement, Type};
-use crate::simple::{EXCEPTION, Slot, Store};
+use crate::ir::{Action, Block, LocalId, Statement, Type};
+use crate::simple::{EXCEPTION, Store};
 use crate::source::Span;
 
 impl Flow<'_> {
@@ -39,13 +37,9 @@ impl Flow<'_> {
         if finally.is_empty() {
             return with_clauses(self, block);
         }
-        let mut unsure = IndexMap::new();
-        self.slots_set(
-            steps.iter().chain(clauses.iter().flat_map(|clause| &clause.steps)),
-            &mut unsure,
-            &mut HashSet::new(),
-        );
+        let start = self.exchange().touch_count();
         let attempt = self.arm(None, with_clauses);
+        let unsure = start..self.exchange().touch_count();
         self.guard(attempt, unsure, span, block, |flow, block| {
             flow.steps(finally, block, None);
             flow.steps(&rethrow, block, None);
@@ -61,15 +55,21 @@ impl Flow<'_> {
         handle: impl FnOnce(&mut Self, &mut Block),
     ) {
         let mut attempt = Block::default();
-        // The exchange before the first step that can fail, and the steps from it to the last such.
+        // The exchange before the first step that can fail, and what is touched until the last such.
         let mut risky = None;
-        for index in 0..steps.len() {
-            let before = self.exchange().clone();
+        for step in steps {
+            let (before, start) = (self.exchange().clone(), self.exchange().touch_count());
             let mut lowered = Block::default();
-            self.steps(&steps[index..=index], &mut lowered, None);
+            self.steps(std::slice::from_ref(step), &mut lowered, None);
             let diverges = lowered.diverges;
             if lowered.can_fail() {
-                risky.get_or_insert((before, index..index)).1.end = index;
+                // A plain step that fails has set nothing.
+                let is_compound = matches!(
+                    step.kind,
+                    StepKind::Choice { .. } | StepKind::Call(_) | StepKind::Try { .. }
+                );
+                risky.get_or_insert((before, start..start)).1.end =
+                    if is_compound { self.exchange().touch_count() } else { start };
             }
             if risky.is_some() {
                 attempt.append(lowered)
@@ -80,29 +80,18 @@ impl Flow<'_> {
                 break;
             }
         }
-        let Some((before, range)) = risky else {
+        let Some((before, unsure)) = risky else {
             let handle = |flow: &mut Self, block: &mut Block| {
                 flow.hold_exception();
                 handle(flow, block);
             };
             return self.untaken(handle, |_| {});
         };
-        // A plain step that fails has set nothing.
-        let is_compound = matches!(
-            steps[range.end].kind,
-            StepKind::Choice { .. } | StepKind::Call(_) | StepKind::Try { .. }
-        );
-        let mut unsure = IndexMap::new();
-        self.slots_set(
-            &steps[range.start..range.end + usize::from(is_compound)],
-            &mut unsure,
-            &mut HashSet::new(),
-        );
         let attempt = Arm { block: attempt, exchange: std::mem::replace(self.exchange(), before) };
         self.guard(attempt, unsure, span, block, handle);
     }
 
-    fn hold_exception(&mut self) -> crate::ir::LocalId {
+    fn hold_exception(&mut self) -> LocalId {
         let (id, exception) = self.frame().new_local("exception", Type::Dynamic);
         self.exchange().set(Store::Property.slot(EXCEPTION), EXCEPTION, exception);
         id
@@ -111,11 +100,12 @@ impl Flow<'_> {
     fn guard(
         &mut self,
         mut attempt: Arm,
-        unsure: IndexMap<Slot, String>,
+        unsure: Range<usize>,
         span: Span,
         block: &mut Block,
         handle: impl FnOnce(&mut Self, &mut Block),
     ) {
+        let unsure = self.exchange().touched.borrow()[unsure].to_vec();
         let mut exception = None;
         let mut handler = self.arm(None, |flow, block| {
             for (slot, name) in unsure {
@@ -143,57 +133,6 @@ impl Flow<'_> {
                 results,
                 action: Action::Try { attempt: attempt.block, exception, handler: handler.block },
             });
-        }
-    }
-
-    /// Every slot that the steps set on any path, with its name.
-    fn slots_set<'s>(
-        &self,
-        steps: impl IntoIterator<Item = &'s Step>,
-        slots: &mut IndexMap<Slot, String>,
-        called: &mut HashSet<String>,
-    ) {
-        for step in steps {
-            let (target, inner): (_, Vec<&Step>) = match &step.kind {
-                StepKind::Set(target, _) => (Some(target), Vec::new()),
-                StepKind::Sql(sql) => (sql.target.as_ref(), Vec::new()),
-                StepKind::Marshal
-                | StepKind::Unmarshal
-                | StepKind::Elicit
-                | StepKind::Approve
-                | StepKind::Deny
-                | StepKind::Http(_)
-                | StepKind::Operation { .. }
-                | StepKind::Bean { .. }
-                | StepKind::Split { collects: true, .. } => (Some(&Target::Body), Vec::new()),
-                StepKind::Choice { branches, otherwise } => (
-                    None,
-                    branches.iter().flat_map(|branch| &branch.steps).chain(otherwise).collect(),
-                ),
-                StepKind::Try { steps, clauses, finally, .. } => (
-                    None,
-                    clauses
-                        .iter()
-                        .flat_map(|clause| &clause.steps)
-                        .chain(steps)
-                        .chain(finally)
-                        .collect(),
-                ),
-                StepKind::Call(name) if called.insert(name.value.clone()) => (
-                    None,
-                    self.direct
-                        .get(name.as_str())
-                        .into_iter()
-                        .flat_map(|route| &route.steps)
-                        .collect(),
-                ),
-                _ => (None, Vec::new()),
-            };
-            slots.extend(target.map(|target| match target {
-                Target::Body => (Slot::Body, "body".to_owned()),
-                Target::Named(store, name) => (store.slot(name), name.value.clone()),
-            }));
-            self.slots_set(inner, slots, called);
         }
     }
 }

@@ -1,6 +1,8 @@
 //! What is known, at one point of a route, about the body, headers and variables.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -77,6 +79,8 @@ pub struct Exchange {
     pub is_broken: bool,
     /// Missing headers are expected: this branch is never taken, or serves many tools.
     pub is_tolerant: bool,
+    /// Each slot that has been set so far on any path, with its name. Branches share it.
+    pub touched: Rc<RefCell<Vec<(Slot, String)>>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -153,7 +157,12 @@ impl<'a> Frame<'a> {
 }
 
 impl Exchange {
+    pub fn touch_count(&self) -> usize {
+        self.touched.borrow().len()
+    }
+
     pub fn set(&mut self, slot: Slot, name: &str, value: Expr) {
+        self.touched.borrow_mut().push((slot.clone(), name.to_owned()));
         self.slots
             .insert(slot, Held { name: name.to_owned(), value: Ok(value), is_outgoing: false });
     }
@@ -265,6 +274,13 @@ impl<'a> Flow<'a> {
     /// A header that a step reads without naming it, or null.
     pub(super) fn header(&mut self, name: &str, span: Span) -> Result<Expr> {
         simple::finished(self.current(&Store::Header.slot(name)).unwrap_or(Ok(Expr::null()))?, span)
+    }
+
+    /// For a step that takes every header. Unfinished JSON is no value yet, and reads as null.
+    pub(super) fn header_if_whole(&mut self, name: &str, span: Span) -> Result<Expr> {
+        self.header(name, span).or_else(|error| {
+            if error.code == Code::InvalidJson { Ok(Expr::null()) } else { Err(error) }
+        })
     }
 
     /// Adds a statement, and gives the locals that take its results.

@@ -68,7 +68,7 @@ impl Flow<'_> {
             );
         }
         if http.sends_headers {
-            self.add_headers(&mut outgoing, span);
+            self.add_headers(&mut outgoing, span)?;
         }
         if let Some(authorization) = &http.authorization {
             outgoing.add(
@@ -128,23 +128,21 @@ impl Flow<'_> {
     }
 
     /// The headers that the route has set to something that a header can hold.
-    fn add_headers(&mut self, outgoing: &mut Outgoing, span: Span) {
-        for name in self.list(Listing::Outgoing) {
-            let is_valid = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-                && !NEVER_SENT.contains(&name.to_lowercase().as_str());
-            let is_scalar = |value: &Expr| {
-                !matches!(value.ty.present(), Type::Row(_) | Type::List(_) | Type::Json)
+    fn add_headers(&mut self, outgoing: &mut Outgoing, span: Span) -> Result<()> {
+        let is_valid = |name: &String| {
+            name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+                && !NEVER_SENT.contains(&name.to_lowercase().as_str())
+        };
+        for name in self.list(Listing::Outgoing).into_iter().filter(is_valid) {
+            let value = self.header_if_whole(&name, span)?;
+            let value = match value.ty.present() {
+                Type::Row(_) | Type::List(_) | Type::Json => continue,
+                Type::Dynamic => Expr::apply("scalar", Type::Dynamic, vec![value]),
+                _ => value,
             };
-            match self.header(&name, span).ok().filter(|value| is_valid && is_scalar(value)) {
-                Some(value) if value.ty == Type::Dynamic => outgoing.add(
-                    &name,
-                    Place::Header(Style::Commas),
-                    Expr::apply("scalar", Type::Dynamic, vec![value]),
-                ),
-                Some(value) => outgoing.add(&name, Place::Header(Style::Commas), value),
-                None => {}
-            }
+            outgoing.add(&name, Place::Header(Style::Commas), value);
         }
+        Ok(())
     }
 
     fn add_body(&mut self, outgoing: &mut Outgoing, body: Expr, span: Span) -> Result<()> {

@@ -30,6 +30,7 @@ impl Flow<'_> {
 
         let outside = take(&mut self.frame().function.effects);
         let is_error = self.current(&Store::Header.slot(IS_ERROR));
+        let touches = self.exchange().touch_count();
         let mut collected = Ok(Expr::null());
         let mut part = self.arm(None, |flow, body| {
             let is_last = flow.bind(body, "is_last", Expr::apply("is_last", Type::Bool, vec![index_value.clone(), size.clone()]));
@@ -45,6 +46,7 @@ impl Flow<'_> {
                 flow.cx.report(Diagnostic::error(Code::Unsupported, span, format!("a part of this split sets `{IS_ERROR}`, which is lost when the part ends")).help("follow it with `stop`, which ends the whole call"));
             }
         });
+        self.exchange().touched.borrow_mut().truncate(touches);
         let inside = std::mem::replace(&mut self.frame().function.effects, outside);
         self.record(&inside)?;
         // The next part's question would come after this part's irreversible step.

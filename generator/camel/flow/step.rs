@@ -66,11 +66,9 @@ impl<'a> Flow<'a> {
     pub(super) fn reply(&mut self, block: &mut Block, blame: Option<Span>) {
         let Some(span) = blame.filter(|_| !block.diverges) else { return };
         let body = self.body(span).and_then(|body| simple::finished(body, span));
-        let is_error = self
-            .current(&Store::Header.slot(IS_ERROR))
-            .and_then(Result::ok)
-            .map_or(Expr::bool(false), simple::truth);
-        let content = self.header(CONTENT, span).unwrap_or(Expr::null());
+        let cx = self.cx;
+        let mut header = |name| cx.ok(self.header(name, span)).unwrap_or(Expr::null());
+        let (is_error, content) = (simple::truth(header(IS_ERROR)), header(CONTENT));
         let effects = &mut self.frame().function.effects;
         effects.stops = effects.stops.or((is_error.as_bool() != Some(true)).then_some(span));
         block.end(Action::Reply {
@@ -183,13 +181,8 @@ impl<'a> Flow<'a> {
             .into_iter()
             .filter(|header| !header.starts_with("Camel"))
         {
-            // One that is unfinished, or differs between branches, has no value to give.
-            headers.extend(
-                self.header(&header, span)
-                    .ok()
-                    .filter(|value| value.ty != Type::Null)
-                    .map(|value| (header, value)),
-            );
+            let value = self.header_if_whole(&header, span)?;
+            headers.extend((value.ty != Type::Null).then_some((header, value)));
         }
         let action =
             Action::Bean { name: name.value.clone(), body: self.whole_body(span)?, headers };

@@ -5,7 +5,7 @@ use super::step::steps;
 use super::{NOTES, boolean, flag};
 use crate::camel::route::{Branch, Step, StepKind};
 use crate::context::Context;
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::diagnostic::{Code, Diagnostic, Result, nearest};
 use crate::simple::Expression;
 use crate::yaml::Node;
 
@@ -126,6 +126,22 @@ fn condition(cx: &Context, node: &Node, what: &str) -> Result<Expression> {
                 .find(|(_, aliases)| aliases.contains(&name.as_str()))
                 .map(|(thrown, _)| (*thrown).to_owned()),
         );
+        let known = ALIASES
+            .iter()
+            .flat_map(|(thrown, aliases)| aliases.iter().chain([thrown]))
+            .chain(&["Exception", "HttpOperationFailedException"]);
+        if let Some(meant) = nearest(&name, known.copied())
+            .filter(|meant| (1..=2).contains(&strsim::osa_distance(&name, meant)))
+        {
+            cx.report(
+                Diagnostic::warning(
+                    Code::InvalidValue,
+                    class.span,
+                    format!("the server never throws `{name}`"),
+                )
+                .help(format!("did you mean `{meant}`?")),
+            );
+        }
         classes.push(name);
     }
     let when = node

@@ -6,7 +6,7 @@ use super::endpoint::{self, Options};
 use crate::camel::route::{Http, StepKind};
 use crate::config::{Setting, check_no_secret};
 use crate::context::Context;
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::diagnostic::{Code, Diagnostic, Result, nearest};
 use crate::simple::Expression;
 use crate::source::{Span, Spanned};
 use crate::yaml::Node;
@@ -94,6 +94,24 @@ pub fn read(cx: &Context, node: &Node, uri: &Spanned) -> Result<StepKind> {
         match pair.split_once('=').filter(|(key, _)| is_camels(key)) {
             Some((key, value)) => options.push(endpoint::option(cx, &written, key, value)),
             None => query.push(pair),
+        }
+    }
+    for key in query
+        .iter()
+        .filter_map(|pair| pair.split('=').next())
+        .chain(parameters.iter().map(|option| option.key.as_str()))
+    {
+        if let Some(option) = nearest(key, SUPPORTED.iter().chain(&AUTH).copied())
+            .filter(|option| strsim::osa_distance(key, option) <= 2)
+        {
+            cx.report(
+                Diagnostic::warning(
+                    Code::UnknownOption,
+                    cx.sources.narrow(written.span, key),
+                    format!("`{key}` is no option, so it is sent in the query"),
+                )
+                .help(format!("did you mean `{option}`?")),
+            );
         }
     }
     let target =

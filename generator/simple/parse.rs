@@ -115,7 +115,8 @@ impl<'a> Parser<'a> {
         self.braces -= 1;
         self.skip_space();
         if self.eat("}") {
-            Ok(node)
+            // Bare text would count as part of the template around it.
+            Ok(if let Node::Text(_) = node { Node::Template(vec![node]) } else { node })
         } else if self.rest().starts_with(['"', ',']) || self.rest().is_empty() {
             Err(self.error("this `${` is never closed", &self.text[start..self.at], "add `}`"))
         } else {

@@ -1,1 +1,11 @@
-//! End-to-end tests: compiler.
+//! The compiler: what it writes, what it refuses, and how it treats the output folder.
+
+mod calls;
+mod folder;
+mod golden;
+mod inputs;
+mod manual;
+mod ownership;
+mod parsers;
+mod random;
+mod reference;

@@ -1,0 +1,3 @@
+# run: -o OUT --prop cameleer.datasource.store.migrations=serial.sql
+- from:
+    uri: ai-tool:orders

@@ -1,0 +1,3 @@
+openapi: 9.0.0
+info: {title: Parcels, version: "1"}
+paths: {}

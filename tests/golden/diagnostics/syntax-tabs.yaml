@@ -1,0 +1,2 @@
+- from:
+	uri: ai-tool:greet

@@ -1,0 +1,4 @@
+- from:
+    uri: ai-tool:greet
+    steps:
+      - log: Hello: world

@@ -1,0 +1,15 @@
+//! The shared route `direct:enclose`.
+//!
+//! @generated from `flow.yaml`, route `enclose`. Edit the spec, not this file.
+
+use crate::runtime::prelude::*;
+
+pub async fn run(_call: &mut Call, x: Option<&str>) -> Result<Json> {
+    let body = Json::array().item(&x).finish();
+    Ok(body)
+}
+
+pub async fn run_2(_call: &mut Call, x: i64) -> Result<Json> {
+    let body = Json::array().item(&x).finish();
+    Ok(body)
+}

@@ -1,0 +1,46 @@
+//! The tool `add_note`.
+//!
+//! @generated from `sql.yaml`, route `add_note`. Edit the spec, not this file.
+
+use crate::runtime::prelude::*;
+use crate::systems::STORE;
+
+pub static TOOL: Tool = Tool {
+    name: "add_note",
+    title: None,
+    description: "add_note",
+    tags: &[],
+    input_schema: r#"{
+        "type": "object",
+        "properties": {
+            "line": {"type":"string"}
+        },
+        "required": ["line"],
+        "additionalProperties": false
+    }"#,
+    full_schema: None,
+    output_schema: None,
+    hints: Hints::NONE,
+    effects: Effects { reaches: &[&STORE], writes: Some(&STORE), ..Effects::NONE },
+    guards: Guards { remember_for: Some(Duration::from_hours(1)), ..Guards::DEFAULT },
+    fingerprint: "fefaa3c07b763d0d",
+    handler: handler!(run),
+};
+
+arguments! {
+    pub struct Args {
+        line: String,
+    }
+}
+
+pub const INSERT_NOTE: &str = "insert into notes (line) values (?1) returning id";
+
+pub const UPDATE_NOTE: &str = "update notes set line = upper(line)";
+
+pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
+    let id: Option<i64> = STORE.value(call, INSERT_NOTE, &[&args.line])?;
+    let changed = STORE.execute(call, UPDATE_NOTE, &[])?;
+    let is_error = args.line == "undo";
+    let body = format!("Note {} of {changed}", text(&id));
+    Ok(Reply::text(body).refused_if(is_error))
+}

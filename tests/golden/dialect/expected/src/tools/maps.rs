@@ -1,0 +1,54 @@
+//! The tool `maps`.
+//!
+//! @generated from `simple.yaml`, route `maps`. Edit the spec, not this file.
+
+use crate::runtime::prelude::*;
+
+pub static TOOL: Tool = Tool {
+    name: "maps",
+    title: None,
+    description: "maps",
+    tags: &[],
+    input_schema: r#"{
+        "type": "object",
+        "properties": {
+            "o": {"type":"object"},
+            "key": {"type":"string"}
+        },
+        "additionalProperties": false
+    }"#,
+    full_schema: None,
+    output_schema: None,
+    hints: Hints::NONE,
+    effects: Effects::NONE,
+    guards: Guards::DEFAULT,
+    fingerprint: "a04e84cec9f9b8c9",
+    handler: handler!(run),
+};
+
+arguments! {
+    pub struct Args {
+        o: Value,
+        key: Option<String>,
+    }
+}
+
+pub async fn run(_call: &mut Call, args: Args) -> Result<Reply> {
+    let body = format!(
+        "={}|{}|{}|{}|{}|{}",
+        text(&simple::get(&args.o, "a")?),
+        text(&simple::get(&args.o, "nope")?),
+        text(&simple::get(&args.o, "x y")?),
+        text(&simple::get(&args.o, &args.key)?),
+        text(
+            &simple::get(
+                &simple::required(
+                    &simple::get(&simple::property(&args.o, "lines")?, "0")?,
+                )?,
+                "sku",
+            )?,
+        ),
+        text(&simple::property(&args.o, "a")?),
+    );
+    Ok(Reply::text(body))
+}

@@ -1,0 +1,32 @@
+//! The tool `tools`.
+//!
+//! @generated from `names.yaml`, route `tools`. Edit the spec, not this file.
+
+use crate::runtime::prelude::*;
+
+pub static TOOL: Tool = Tool {
+    name: "tools",
+    title: None,
+    description: "tools",
+    tags: &[],
+    input_schema: r#"{
+        "type": "object",
+        "properties": {},
+        "additionalProperties": false
+    }"#,
+    full_schema: None,
+    output_schema: None,
+    hints: Hints::NONE,
+    effects: Effects::NONE,
+    guards: Guards::DEFAULT,
+    fingerprint: "4e209cbe2f6f6cbc",
+    handler: handler!(run),
+};
+
+arguments! {
+    pub struct Args {}
+}
+
+pub async fn run(_call: &mut Call, _args: Args) -> Result<Reply> {
+    Ok(Reply::text("blank_line!();"))
+}

@@ -1,0 +1,55 @@
+//! The tool `lendBook`: Lend a book to a member.
+//!
+//! @generated from `library.yaml`, `POST /loans`. Edit the spec, not this file.
+
+use crate::runtime::prelude::*;
+use crate::runtime::upstream::prelude::*;
+use crate::systems::LIBRARY;
+
+pub static TOOL: Tool = Tool {
+    name: "lendBook",
+    title: Some("Lend a book to a member"),
+    description: "Lend a book to a member\n\nPOST /loans",
+    tags: &["library", "loans"],
+    input_schema: r#"{
+        "type": "object",
+        "properties": {
+            "isbn": {"type":"string","pattern":"^[0-9]{13}$"},
+            "memberId": {"type":"integer"},
+            "weeks": {"type":"integer","minimum":1,"maximum":6,"description":"One of: 1, 3, 6."}
+        },
+        "required": ["isbn","memberId"]
+    }"#,
+    full_schema: Some(r#"{"type":"object","properties":{"isbn":{"type":"string","pattern":"^[0-9]{13}$"},"memberId":{"type":"integer"},"weeks":{"type":"integer","enum":[1,3,6]}},"required":["isbn","memberId"]}"#),
+    output_schema: None,
+    hints: Hints {
+        read_only: Some(false),
+        destructive: Some(false),
+        idempotent: Some(false),
+        open_world: Some(true),
+    },
+    effects: Effects { reaches: &[&LIBRARY], sends: true, ..Effects::NONE },
+    guards: Guards { remember_for: Some(Duration::from_hours(1)), ..Guards::DEFAULT },
+    fingerprint: "da7c003027cae262",
+    handler: handler!(run),
+};
+
+arguments! {
+    pub struct Args {
+        isbn: String,
+        member_id: i64 as "memberId",
+        /// One of: 1, 3, 6.
+        weeks: Option<i64>,
+    }
+}
+
+pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
+    let request = LIBRARY
+        .request("POST", "/loans")
+        .idempotency_header("Idempotency-Key")
+        .body(Media::Json, "application/json")
+        .field("isbn", &args.isbn)
+        .field("memberId", &args.member_id)
+        .field("weeks", &args.weeks);
+    reply_to(call, request, None).await
+}

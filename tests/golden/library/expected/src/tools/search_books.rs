@@ -1,0 +1,64 @@
+//! The tool `searchBooks`: Search the catalogue.
+//!
+//! @generated from `library.yaml`, `GET /books`. Edit the spec, not this file.
+
+use crate::runtime::prelude::*;
+use crate::runtime::upstream::prelude::*;
+use crate::systems::LIBRARY;
+
+pub static TOOL: Tool = Tool {
+    name: "searchBooks",
+    title: Some("Search the catalogue"),
+    description: "Search the catalogue\n\nGET /books",
+    tags: &["library", "books"],
+    input_schema: r#"{
+        "type": "object",
+        "properties": {
+            "q": {"type":"string","minLength":2,"description":"Words from the title or the author's name"},
+            "format": {"type":"array","items":{"type":"string","enum":["print","large-print","audio"]}},
+            "limit": {"type":"integer","minimum":1,"maximum":50,"description":"Default: 10."},
+            "replyFields": {"type":"array","items":{"type":"string"},"description":"Return only these fields of the reply, as dotted paths such as `items.name`."}
+        },
+        "required": ["q"]
+    }"#,
+    full_schema: None,
+    output_schema: None,
+    hints: Hints {
+        read_only: Some(true),
+        destructive: Some(false),
+        idempotent: Some(true),
+        open_world: Some(true),
+    },
+    effects: Effects { reaches: &[&LIBRARY], ..Effects::NONE },
+    guards: Guards::DEFAULT,
+    fingerprint: "f5be88996cfa46f0",
+    handler: handler!(run),
+};
+
+arguments! {
+    pub struct Args {
+        /// Words from the title or the author's name
+        q: String,
+        format: Option<Vec<Format>>,
+        /// Default: 10.
+        limit: Option<i64>,
+        reply_fields: Option<Vec<String>> as "replyFields",
+    }
+}
+
+choices! {
+    pub enum Format {
+        Print = "print",
+        LargePrint = "large-print",
+        Audio = "audio",
+    }
+}
+
+pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
+    let request = LIBRARY
+        .request("GET", "/books")
+        .query("q", &args.q)
+        .query_as("format", Style::Commas, &args.format)
+        .query("limit", &args.limit);
+    reply_to(call, request, args.reply_fields.as_deref()).await
+}

@@ -1,0 +1,3 @@
+//! The prompts, one to a file. @generated
+
+pub mod thank;

@@ -1,0 +1,3 @@
+//! The resources, one to a file. @generated
+
+pub mod page;

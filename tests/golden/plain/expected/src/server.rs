@@ -1,0 +1,17 @@
+//! Everything that this server offers. @generated
+
+use crate::runtime::definition::Server;
+use crate::{prompts, resources, tools, settings};
+
+pub static SERVER: Server = Server {
+    name: env!("CARGO_PKG_NAME"),
+    version: env!("CARGO_PKG_VERSION"),
+    settings: settings::BAKED,
+    systems: &[],
+    tools: &[&tools::greet::TOOL],
+    resources: &[&resources::page::RESOURCE],
+    prompts: &[&prompts::thank::PROMPT],
+    resource_tool: None,
+    discovery: false,
+    redact: &[],
+};

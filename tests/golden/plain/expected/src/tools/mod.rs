@@ -1,0 +1,3 @@
+//! The tools, one to a file. @generated
+
+pub mod greet;

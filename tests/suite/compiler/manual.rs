@@ -1,0 +1,37 @@
+//! Every whole spec that the manual shows generates.
+//!
+//! A YAML block is a whole spec if it starts with a route. It gets the `properties` and `sql`
+//! blocks that stand above it on its page; the SQL goes by the name in its first line, `-- NAME`.
+
+use super::folder::{self, Folder};
+use crate::support;
+
+#[test]
+fn the_specs_in_the_manual_generate() {
+    let mut pages = folder::files(&support::root().join("docs"));
+    pages.extend(
+        std::fs::read_to_string(support::root().join("README.md"))
+            .map(|text| ("README.md".to_owned(), text)),
+    );
+    let mut count = 0;
+    for (page, text) in pages {
+        let folder = Folder::with(&[]);
+        for (language, code) in
+            text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+        {
+            let first = code.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
+            match (language, first.strip_prefix("-- ")) {
+                ("properties", _) => folder.write("spec.properties", code),
+                ("sql", Some(name)) => folder.write(name, code),
+                ("yaml", _) if first.starts_with("- route:") || first.starts_with("- from:") => {
+                    folder.write("spec.yaml", code);
+                    let run = folder.run(&["check", "--strict", "spec.yaml"]);
+                    assert_eq!(run.status, Some(0), "in {page}:\n{}", run.stderr);
+                    count += 1;
+                }
+                _ => {}
+            }
+        }
+    }
+    assert!(count >= 3, "only {count} were found");
+}

@@ -28,5 +28,9 @@ pub static STORE: sqlite::Database = sqlite::Database {
         tools::column_as_parameter::ITEM_2,
         tools::add_note::INSERT_NOTE,
         tools::add_note::UPDATE_NOTE,
+        tools::each_item::ITEMS,
+        tools::handled::INSERT_NOTE,
+        tools::handled::INSERT_NOTE_2,
+        tools::handled::COUNT,
     ],
 };

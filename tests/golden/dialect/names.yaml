@@ -15,7 +15,7 @@
           ```
           fn fenced() {}
           ```
-      parameter.type.enum: [self, Self, a-b, a_b, "1", é, 名, '"{}"', ALL]
+      parameter.type.enum: [self, Self, a-b, a_b, "1", é, 名, '6"{}', ALL]
       parameter.Result.enum: [Ok, None]
       parameter.a-b: string
       parameter.a_b: string
@@ -30,7 +30,7 @@
       - to: direct:self
       - to: direct:serde_json
       - setBody: {simple: "${header.Fn} ${header.x-y} ${header.x_y} ${header.text} ${header.type} ${header.Result == 'None'}"}
-#> type {"self": "s", "type": "\"{}\"", "Result": "None", "a-b": "1", "a_b": "2", "größe": "3", "名前": "4", "call": "5", "2fa": "6"} => 1+2 s! 3+4! 5+6 "{}" true
+#> type {"self": "s", "type": "6\"{}", "Result": "None", "a-b": "1", "a_b": "2", "größe": "3", "名前": "4", "call": "5", "2fa": "6"} => 1+2 s! 3+4! 5+6 6"{} true
 
 - route:
     description: "Closes */ a comment, and opens ``` a fence"

@@ -101,22 +101,30 @@ fn an_expression_past_a_limit_is_refused() {
     refused(&template(&format!("${{header.a}}{doubling}")), &[], "more than 1000 parts");
 }
 
+/// A tool that calls `direct:r0`, and routes that each call the next this many times.
+fn chain(length: usize, times: usize) -> String {
+    let call = |level: usize| format!("{{removeHeaders: 'x*'}}, {{to: 'direct:r{level}'}}, ");
+    let links =
+        (0..length).map(|level| route(&format!("direct:r{level}"), &call(level + 1).repeat(times)));
+    route("ai-tool:t", &call(0))
+        + &links.collect::<String>()
+        + &route(&format!("direct:r{length}"), "")
+}
+
 #[test]
 fn calls_past_a_limit_are_refused() {
-    let chain = |length: usize, steps: &dyn Fn(String) -> String| {
-        let call = |level: usize| format!("{{to: 'direct:r{level}'}}");
-        let links =
-            (0..length).map(|level| route(&format!("direct:r{level}"), &steps(call(level + 1))));
-        route("ai-tool:t", &call(0))
-            + &links.collect::<String>()
-            + &route(&format!("direct:r{length}"), "")
-    };
-    refused(&chain(100, &|call| call), &[], "more than 64 deep");
-    // Each level doubles the sets of names that the last route's pattern must be matched against.
-    let twice = |call: String| {
-        let name = call.replace(|c: char| !c.is_ascii_alphanumeric(), "");
-        let set = format!("{{setHeader: {{name: {name}, constant: x}}}}");
-        format!("{{removeHeaders: 'x*'}}, {call}, {set}, {call}")
-    };
-    refused(&chain(40, &twice), &[], "more than 1000 different sets of types");
+    refused(&chain(100, 1), &[], "more than 64 deep");
+    let caller =
+        |index| route(&format!("ai-tool:t{index}?parameter.a{index}=string"), "{to: 'direct:r0'}");
+    refused(
+        &(chain(1, 1) + &(0..1000).map(caller).collect::<String>()),
+        &[],
+        "more than 1000 different",
+    );
+}
+
+/// Were it compiled for each call, this would never end.
+#[test]
+fn a_shared_route_is_compiled_once_for_callers_that_are_alike() {
+    Folder::with(&[("spec.yaml", &chain(60, 2))]).run(&["check", "spec.yaml"]).succeeds();
 }

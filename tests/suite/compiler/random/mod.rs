@@ -31,8 +31,10 @@ async fn compiled_routes_agree_with_an_interpreter() {
     }
     for index in 0..TOOLS {
         let (parameters, steps) = (maker.parameters(), maker.tool(SHARED_ROUTES));
-        text +=
-            &route(format!("ai-tool:t{index}?{}", spec::options(&parameters)), spec::steps(&steps));
+        text += &route(
+            format!("ai-tool:t{index}?idempotency=never&{}", spec::options(&parameters)),
+            spec::steps(&steps),
+        );
         for _ in 0..CALLS_PER_TOOL {
             let arguments = maker.arguments(&parameters);
             let result = model::call(&shared, &steps, &arguments);

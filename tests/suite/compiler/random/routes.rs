@@ -10,6 +10,12 @@ const NUMBERS: [&str; 2] = ["header.m", "header.n"];
 /// These hold a row or null.
 const ROWS: [&str; 2] = ["header.row", "header.other"];
 const TEXTS: [&str; 5] = ["x", "y", "", " ", "q\"q"];
+const ENDPOINTS: [&str; 4] = [
+    "http://127.0.0.1:1/VALUE?q=VALUE&httpMethod=GET",
+    "http://127.0.0.1:1/VALUE?httpMethod=POST",
+    "bean:mine",
+    "ai-tool:t?operation=progress",
+];
 
 pub type Place = &'static str;
 
@@ -52,6 +58,8 @@ pub enum Step {
     Try(Vec<Step>, Vec<Step>),
     /// Runs the steps on each element, and gathers their bodies.
     Split(Expr, Vec<Step>),
+    /// An endpoint, with this value in its URI, in a branch that is compiled but never taken.
+    Dormant(&'static str, Expr),
     Refuse(bool),
     Stop,
     Throw,
@@ -130,7 +138,7 @@ impl Maker {
 
     fn step(&mut self, depth: u8, shared: usize) -> Step {
         let (place, row) = (self.pick(&ANY), self.pick(&ROWS));
-        match self.rng.u8(..23) {
+        match self.rng.u8(..24) {
             0..6 if depth > 0 => {
                 let mut branches = Vec::new();
                 for _ in 0..self.rng.u8(1..3) {
@@ -159,6 +167,7 @@ impl Maker {
                 self.is_in_split = outer;
                 Step::Split(self.any(0), steps)
             }
+            20 => Step::Dormant(self.pick(&ENDPOINTS), Expr::Read(self.pick(&ANY))),
             _ => Step::Set(place, self.any(2)),
         }
     }
@@ -250,7 +259,7 @@ fn may_set(steps: &[Step], place: Place) -> bool {
         | Step::Remove(set)
         | Step::One(set, _)
         | Step::Below(set, _) => *set == place,
-        Step::Marshal | Step::Split(..) => place == "body",
+        Step::Marshal | Step::Split(..) | Step::Dormant(..) => place == "body",
         Step::Choice(branches, otherwise) => {
             branches.iter().any(|(_, then)| may_set(then, place)) || may_set(otherwise, place)
         }

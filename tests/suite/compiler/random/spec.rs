@@ -56,6 +56,10 @@ fn step(step: &Step) -> Value {
         Step::Refuse(flag) => {
             json!({"setHeader": {"name": "CamelAiToolIsError", "constant": flag}})
         }
+        Step::Dormant(uri, value) => {
+            let to = json!({"to": uri.replace("VALUE", &expr(value))});
+            json!({"filter": {"simple": "${header.n} < 0", "steps": [to]}})
+        }
         Step::Stop => json!("stop"),
         Step::Throw => json!({"throwException": {"message": "thrown"}}),
     }

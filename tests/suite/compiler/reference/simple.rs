@@ -27,7 +27,7 @@ const DIFFERENCES: &[(&str, &str, &str)] = &[
 /// An expression that Camel takes, and what its refusal must name.
 const REFUSALS: &[(&str, &str)] = &[
     ("${header.${header.which}}", "the name after `header` is computed"),
-    ("${header.n ?:25}", "`?:25`"),
+    ("${header.n ?:25}", "did not expect `?:25"),
 ];
 
 /// A tool that takes the case's body and headers as arguments of their own types.

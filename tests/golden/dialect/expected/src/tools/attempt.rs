@@ -21,7 +21,7 @@ pub static TOOL: Tool = Tool {
     hints: Hints::NONE,
     effects: Effects::NONE,
     guards: Guards::DEFAULT,
-    fingerprint: "4eb0d73c5946cdde",
+    fingerprint: "4e6ae2294b6d1247",
     handler: handler!(run),
 };
 
@@ -33,9 +33,9 @@ arguments! {
 
 pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
     call.expect_failures();
-    let outcome: Result<Value> = async {
+    let attempt = async {
         call.expect_failures();
-        let outcome: Result<Value> = async {
+        let attempt = async {
             let Some(s) = args.s.as_deref() else {
                 return Err(
                     Error::thrown(
@@ -46,10 +46,9 @@ pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
             };
 
             let body = simple::to_int(s)?;
-            Ok(Value::of(&body))
-        }
-            .await;
-        let body = match outcome {
+            Ok::<Value, Error>(Value::of(&body))
+        };
+        let body = match attempt.await {
             Ok(values) => values,
             Err(error) => {
                 let exception = error.catch()?;
@@ -66,10 +65,9 @@ pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
                 }
             }
         };
-        Ok(body)
-    }
-        .await;
-    let body = match outcome {
+        Ok::<Value, Error>(body)
+    };
+    let body = match attempt.await {
         Ok(values) => values,
         Err(error) => {
             let exception = error.catch()?;

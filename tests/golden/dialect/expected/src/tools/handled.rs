@@ -20,7 +20,7 @@ pub static TOOL: Tool = Tool {
     hints: Hints::NONE,
     effects: Effects { reaches: &[&STORE], writes: Some(&STORE), ..Effects::NONE },
     guards: Guards { remember_for: Some(Duration::from_hours(1)), ..Guards::DEFAULT },
-    fingerprint: "c267e9b1ec6e6af1",
+    fingerprint: "979fa49b26cc85ce",
     handler: handler!(run),
 };
 
@@ -36,13 +36,12 @@ pub const COUNT: &str = "select count(*) from notes where id = 100";
 
 pub async fn run(call: &mut Call, _args: Args) -> Result<Reply> {
     call.expect_failures();
-    let outcome: Result<()> = async {
+    let attempt = async {
         STORE.execute(call, INSERT_NOTE, &[])?;
         STORE.execute(call, INSERT_NOTE_2, &[])?;
-        Ok(())
-    }
-        .await;
-    if let Err(error) = outcome {
+        Ok::<(), Error>(())
+    };
+    if let Err(error) = attempt.await {
         let exception = error.catch()?;
         call.roll_back();
         if simple::is_instance(&exception, "SQLException") {

@@ -16,7 +16,7 @@ pub static TOOL: Tool = Tool {
         "type": "object",
         "properties": {
             "self": {"type":"string","description":"- a list\n  ```\n  fn fenced() {}\n  ```"},
-            "type": {"type":"string","enum":["self","Self","a-b","a_b","1","é","名","{}","ALL"]},
+            "type": {"type":"string","enum":["self","Self","a-b","a_b","1","é","名","6\"{}","ALL"]},
             "Result": {"type":"string","enum":["Ok","None"]},
             "a-b": {"type":"string"},
             "a_b": {"type":"string"},
@@ -32,7 +32,7 @@ pub static TOOL: Tool = Tool {
     hints: Hints::NONE,
     effects: Effects::NONE,
     guards: Guards::DEFAULT,
-    fingerprint: "c1eee22d720fbcf2",
+    fingerprint: "87b5b07d18f53e89",
     handler: handler!(run),
 };
 
@@ -60,7 +60,7 @@ choices! {
         Value1 = "1",
         E = "é",
         Value = "名",
-        Value2 = "{}",
+        Value6 = r#"6"{}"#,
         All = "ALL",
     }
 }

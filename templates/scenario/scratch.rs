@@ -21,9 +21,9 @@ impl Scratch {
     pub fn create(source: &Database) -> Result<Self, Failure> {
         let (variable, run, force): (_, fn(&str, &str) -> _, _) = match source.engine {
             #[cfg(feature = "postgres")]
-            Engine::Postgres => ("CAMELEER_SCRATCH_POSTGRES_URL", run::<sqlx::Postgres>, "(force)"),
+            Engine::Postgres => ("CAMELEER_SCRATCH_POSTGRES_URL", postgres, "(force)"),
             #[cfg(feature = "mysql")]
-            Engine::MySql => ("CAMELEER_SCRATCH_MYSQL_URL", run::<sqlx::MySql>, ""),
+            Engine::MySql => ("CAMELEER_SCRATCH_MYSQL_URL", mysql, ""),
             Engine::Sqlite => return Err("SQLite has no server".into()),
         };
         let server = std::env::var(variable).map_err(|_| {
@@ -60,8 +60,18 @@ impl Drop for Scratch {
     }
 }
 
+#[cfg(feature = "postgres")]
+pub fn postgres(url: &str, sql: &str) -> Result<Value, Failure> {
+    run::<sqlx::Postgres>(url, sql)
+}
+
+#[cfg(feature = "mysql")]
+pub fn mysql(url: &str, sql: &str) -> Result<Value, Failure> {
+    run::<sqlx::MySql>(url, sql)
+}
+
 /// On a thread of its own, so that it can be called from `drop`.
-pub fn run<D: sqlx::Database>(url: &str, sql: &str) -> Result<Value, Failure>
+fn run<D: sqlx::Database>(url: &str, sql: &str) -> Result<Value, Failure>
 where
     for<'c> &'c mut D::Connection: Executor<'c, Database = D>,
     for<'r> String: Decode<'r, D>,

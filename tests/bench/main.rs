@@ -3,6 +3,7 @@
 mod generation;
 mod openapi;
 mod peers;
+mod postgres;
 mod soak;
 mod state;
 mod support;
@@ -14,6 +15,8 @@ use clap::Parser;
 enum Benchmark {
     /// A generated server beside MCP Toolbox, on the same SQL
     Peers(peers::Options),
+    /// The same, on one lookup in PostgreSQL
+    Postgres(peers::Options),
     /// Minutes of mixed calls, some from clients that vanish
     Soak(soak::Options),
     /// The time to generate the shop
@@ -28,6 +31,7 @@ enum Benchmark {
 async fn main() -> support::Result<()> {
     match Benchmark::parse() {
         Benchmark::Peers(options) => peers::run(options).await,
+        Benchmark::Postgres(options) => postgres::run(options).await,
         Benchmark::Soak(options) => soak::run(options).await,
         Benchmark::Generation => generation::run(),
         Benchmark::State => state::run().await,

@@ -8,15 +8,17 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use sqlx::error::DatabaseError;
-use sqlx::mysql::{MySqlConnectOptions, MySqlConnection, MySqlDatabaseError, MySqlTypeInfo};
-use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Either, Executor, Row, SqlStr};
+use sqlx::mysql::{
+    MySqlConnectOptions, MySqlConnection, MySqlDatabaseError, MySqlQueryResult, MySqlTypeInfo,
+};
+use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Executor, Row, SqlStr};
 
 use crate::runtime::data::Data;
 pub use crate::runtime::data::migration::Migration;
 use crate::runtime::data::rows::Unreadable;
 use crate::runtime::remote_sql::script::script;
 use crate::runtime::remote_sql::{
-    self, Driver, Fault, Migrating, Take, Trouble, ledger, next, url,
+    self, Driver, Fault, Migrating, Take, Trouble, ledger, stream, url,
 };
 
 /// Its statements have `?` markers.
@@ -28,14 +30,37 @@ const SETUP: &str = "set autocommit = 1; \
     set @cameleer = concat('cameleer ', uuid()); \
     select cast(@cameleer as char), 0.5, get_lock(@cameleer, 0)";
 
-/// The warning that a value was cut to compare it, as `'12 apples'` is to 12.
-const TRUNCATED: &str = "1292";
-
 pub struct MySql {
     connection: MySqlConnection,
     identity: String,
     /// The driver has no other way to name this type.
     decimal: MySqlTypeInfo,
+}
+
+impl MySql {
+    /// Even in strict mode it only warns when it reads `'12 apples'` as 12, or stores a time as a date.
+    async fn has_cut_a_value(&mut self) -> sqlx::Result<bool> {
+        let mut truncated = Vec::new();
+        for warning in self.script("show warnings").await? {
+            match &warning[..] {
+                [_, code, _] if code == "1292" => return Ok(true),
+                // The same warning comes when a decimal is rounded to its column's scale.
+                [_, code, text] if code == "1265" => {
+                    truncated.extend(text.split('\'').nth(1).map(|name| name.replace('\\', "")));
+                }
+                _ => {}
+            }
+        }
+        if truncated.is_empty() {
+            return Ok(false);
+        }
+        let dates = format!(
+            "select 1 from information_schema.columns where table_schema = database() \
+             and data_type in ('date', 'time') and column_name in ('{}')",
+            truncated.join("', '")
+        );
+        Ok(!self.script(&dates).await?.is_empty())
+    }
 }
 
 impl Driver for MySql {
@@ -106,21 +131,11 @@ impl Driver for MySql {
             .map_err(|error| Fault::Misfit(error.to_string()))?;
         let is_constant = matches!(sql, Cow::Borrowed(_));
         let query = sqlx::query_with(AssertSqlSafe(sql), arguments).persistent(is_constant);
-        let mut results = self.connection.fetch_many(query);
-        let mut changed = 0;
-        while let Some(result) = next!(results) {
-            match result? {
-                Either::Left(done) => changed += done.rows_affected(),
-                Either::Right(row) => take(&row).map_err(Fault::Rows)?,
-            }
-        }
-        drop(results);
-        if is_writer {
-            let warnings = self.script("show warnings").await?;
-            if warnings.iter().any(|warning| warning.get(1).is_some_and(|code| code == TRUNCATED)) {
-                let cause = "a value would be cut to fit the type that it is used as";
-                return Err(Fault::Rows(Unreadable::Unexpected(cause.to_owned())));
-            }
+        let changed =
+            stream(&mut self.connection, query, MySqlQueryResult::rows_affected, take).await?;
+        if is_writer && self.has_cut_a_value().await? {
+            let cause = "a value would be cut to fit the type that it is used as";
+            return Err(Fault::Rows(Unreadable::Unexpected(cause.to_owned())));
         }
         Ok(changed)
     }
@@ -135,6 +150,8 @@ impl Driver for MySql {
             1317 | 1969 | 3024 => Trouble::TimedOut,
             // Killed or idle too long; and too many locks, after which the transaction is gone.
             1927 | 4031 | 1206 => Trouble::Lost,
+            // It has become a replica, and a new connection may find the primary.
+            1290 | 1836 => Trouble::Lost,
             _ if error.code().is_some_and(|state| state.starts_with("08")) => Trouble::Lost,
             _ => Trouble::Refused,
         }

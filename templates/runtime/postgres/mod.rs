@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use jiff::civil::{DateTime, datetime};
 use sqlx::error::DatabaseError;
-use sqlx::postgres::{PgArguments, PgConnectOptions, PgConnection, PgDatabaseError, PgSeverity};
+use sqlx::postgres::{
+    PgArguments, PgConnectOptions, PgConnection, PgDatabaseError, PgQueryResult, PgSeverity,
+};
 use sqlx::{Arguments, ConnectOptions, Connection, Either, Executor, SqlStr, Statement, TypeInfo};
 
 use self::encode::Bound;
@@ -16,7 +18,7 @@ use crate::runtime::data::Data;
 pub use crate::runtime::data::migration::Migration;
 use crate::runtime::remote_sql::script::{first, script};
 use crate::runtime::remote_sql::{
-    self, Driver, Fault, Migrating, Take, Trouble, ledger, next, url,
+    self, Driver, Fault, Migrating, Take, Trouble, ledger, stream, url,
 };
 
 /// Its statements have `$1`-style markers.
@@ -110,15 +112,8 @@ impl Driver for Postgres {
                 Fault::Misfit(format!("${number} is {found} that no `{expected}` holds exactly"))
             })?;
         }
-        let mut results = self.connection.fetch_many(sqlx::query_with(sql, arguments));
-        let mut changed = 0;
-        while let Some(result) = next!(results) {
-            match result? {
-                Either::Left(done) => changed += done.rows_affected(),
-                Either::Right(row) => take(&row).map_err(Fault::Rows)?,
-            }
-        }
-        Ok(changed)
+        let query = sqlx::query_with(sql, arguments);
+        stream(&mut self.connection, query, PgQueryResult::rows_affected, take).await
     }
 
     fn trouble(error: &dyn DatabaseError) -> Trouble {

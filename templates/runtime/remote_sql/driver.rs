@@ -1,9 +1,11 @@
 //! What differs between database servers.
 
+use std::future::poll_fn;
 use std::str::FromStr;
 use std::time::Duration;
 
 use sqlx::error::DatabaseError;
+use sqlx::{Database, Either, Execute, Executor};
 
 use super::fault::{Fault, Trouble};
 use super::url::Syntax;
@@ -69,10 +71,19 @@ pub struct Migrating {
     pub after_failure: &'static str,
 }
 
-/// The next item of one of the driver's streams.
-macro_rules! next {
-    ($stream:expr) => {
-        std::future::poll_fn(|context| $stream.as_mut().poll_next(context)).await
-    };
+/// Passes on each row as it arrives, and gives the number of rows that were changed.
+pub async fn stream<'c, D: Database<Row: Stored>>(
+    connection: impl Executor<'c, Database = D>,
+    query: impl Execute<'static, D> + 'static,
+    rows_affected: fn(&D::QueryResult) -> u64,
+    take: Take<'_>,
+) -> Result<u64, Fault> {
+    let (mut results, mut changed) = (connection.fetch_many(query), 0);
+    while let Some(result) = poll_fn(|context| results.as_mut().poll_next(context)).await {
+        match result? {
+            Either::Left(done) => changed += rows_affected(&done),
+            Either::Right(row) => take(&row).map_err(Fault::Rows)?,
+        }
+    }
+    Ok(changed)
 }
-pub(crate) use next;

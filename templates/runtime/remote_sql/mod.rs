@@ -15,8 +15,7 @@ use std::marker::PhantomData;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use driver::next;
-pub use driver::{Driver, Migrating, Take};
+pub use driver::{Driver, Migrating, Take, stream};
 pub use fault::{Fault, Trouble};
 pub use pool::{Lease, Pool};
 

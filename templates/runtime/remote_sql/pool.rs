@@ -43,6 +43,8 @@ pub struct Lease<D: Driver> {
 enum State {
     Ready,
     Running,
+    /// More rows may be on their way.
+    Unread,
     Lost,
 }
 
@@ -125,7 +127,7 @@ impl<D: Driver> Lease<D> {
 
     fn finish<T>(&mut self, result: Result<T, Fault>) -> Result<T, Fault> {
         self.state = match &result {
-            Err(Fault::Rows(_)) => State::Running,
+            Err(Fault::Rows(_)) => State::Unread,
             Err(fault) if fault.trouble::<D>() == Trouble::Lost => State::Lost,
             _ => State::Ready,
         };
@@ -141,7 +143,9 @@ impl<D: Driver> Drop for Lease<D> {
             State::Ready if !self.in_transaction => return self.pool.keep(connection),
             // After a restart the others are gone too.
             State::Lost => return self.pool.idle().clear(),
-            _ => {}
+            // If it hung because the network is cut, so would the others.
+            State::Running => self.pool.idle().clear(),
+            State::Ready | State::Unread => {}
         }
         let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
         let pool = Arc::clone(&self.pool);
@@ -151,8 +155,6 @@ impl<D: Driver> Drop for Lease<D> {
                     pool.keep(connection);
                 }
             } else {
-                // If it hung because the network is cut, so would the others.
-                pool.idle().clear();
                 let ending = connection.ending();
                 drop(connection);
                 if let Ok(Err(cause)) = timeout(PATIENCE, pool.end(ending)).await {

@@ -1,7 +1,7 @@
 //! The transaction of a call that may write.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout_at;
@@ -13,6 +13,9 @@ use super::{Driver, Take};
 use crate::runtime::data::Data;
 use crate::runtime::handler::{BoxFuture, Error, Result, Transaction};
 use crate::runtime::log;
+
+/// Giving up on a commit leaves it in doubt, so it gets this long however late it begins.
+const LEAST_FOR_COMMIT: Duration = Duration::from_secs(2);
 
 pub struct Session<D: Driver> {
     source: Arc<Source<D>>,
@@ -91,9 +94,8 @@ impl<D: Driver> Session<D> {
         let unknown = |cause: &str| {
             Error::Failed(format!("data source {name}: the commit's outcome is not known: {cause}"))
         };
-        // Giving up on a commit leaves it in doubt, so it is given longer than the call.
-        let committed =
-            timeout_at((self.deadline + PATIENCE).into(), lease.script(D::COMMIT)).await;
+        let deadline = self.deadline.max(Instant::now() + LEAST_FOR_COMMIT);
+        let committed = timeout_at(deadline.into(), lease.script(D::COMMIT)).await;
         let Err(fault) = committed.map_err(|_| unknown("no answer"))? else {
             lease.in_transaction = false;
             return Ok(());

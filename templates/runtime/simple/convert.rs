@@ -131,12 +131,8 @@ fn numbers(arguments: any!()) -> Result<Vec<Number>> {
 }
 
 pub fn sum(arguments: any!()) -> Result<Option<Number>> {
-    let add = |total: Option<Number>, next| match (total, next) {
-        (None, _) => Ok(Some(next)),
-        (Some(Number::Int(total)), Number::Int(next)) => {
-            total.checked_add(next).map(|sum| Some(Number::Int(sum))).ok_or_else(too_large)
-        }
-        (Some(total), _) => Ok(Some(Number::Real(total.as_f64() + next.as_f64()))),
+    let add = |total: Option<Number>, next| {
+        total.map_or(Some(next), |total| total.checked_add(next)).map(Some).ok_or_else(too_large)
     };
     numbers(arguments)?.into_iter().try_fold(None, add)
 }
@@ -156,25 +152,20 @@ pub fn abs(value: any!()) -> Result<Option<Number>> {
         Some(Number::Int(int)) => {
             int.checked_abs().map(|int| Some(Number::Int(int))).ok_or_else(too_large)
         }
-        other => Ok(other.map(|number| Number::Float(number.as_f64().abs()))),
+        other => Ok(other.map(Number::abs)),
     }
 }
 
 pub fn ceil(value: any!()) -> Result<Option<Number>> {
-    Ok(to_number(value)?.map(|number| rounded(number, f64::ceil)))
+    Ok(to_number(value)?.map(Number::ceil))
 }
 
 pub fn floor(value: any!()) -> Result<Option<Number>> {
-    Ok(to_number(value)?.map(|number| rounded(number, f64::floor)))
-}
-
-fn rounded(number: Number, round: fn(f64) -> f64) -> Number {
-    let float = Number::Float(round(number.as_f64()));
-    number.as_i64().or(float.as_i64()).map_or(float, Number::Int)
+    Ok(to_number(value)?.map(Number::floor))
 }
 
 fn too_large() -> Error {
-    Error::failed("the result does not fit in 64 bits")
+    Error::failed("the result has too many digits to be exact")
 }
 
 /// Milliseconds since 1970.

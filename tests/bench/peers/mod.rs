@@ -16,19 +16,19 @@ use crate::support::process::{self, Process};
 use crate::support::report::{self, Goal, Row};
 use crate::support::{Result, build, median};
 
-const TOOLBOX_VERSION: &str = "1.15.0";
-const CALLERS: usize = 32;
+pub const TOOLBOX_VERSION: &str = "1.15.0";
+pub const CALLERS: usize = 32;
 const STARTS: usize = 15;
 
 #[derive(clap::Args)]
 pub struct Options {
     /// How long each load lasts
     #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u64).range(1..=60))]
-    seconds: u64,
+    pub seconds: u64,
 }
 
 /// A server, in a folder with a database of its own.
-struct Contender {
+pub struct Contender {
     binary: PathBuf,
     /// Its arguments for HTTP at this address, or else for stdio.
     arguments: fn(Option<SocketAddr>) -> String,
@@ -47,13 +47,13 @@ pub async fn run(options: Options) -> Result<()> {
     crate::generation::run()
 }
 
-fn generated_arguments(address: Option<SocketAddr>) -> String {
+pub fn generated_arguments(address: Option<SocketAddr>) -> String {
     let transport =
         address.map_or("stdio".to_owned(), |address| format!("http --listen {address}"));
     format!("--state-dir state {transport}")
 }
 
-fn toolbox_arguments(address: Option<SocketAddr>) -> String {
+pub fn toolbox_arguments(address: Option<SocketAddr>) -> String {
     let transport =
         address.map_or("--stdio".to_owned(), |at| format!("-a {} -p {}", at.ip(), at.port()));
     format!(
@@ -62,7 +62,7 @@ fn toolbox_arguments(address: Option<SocketAddr>) -> String {
 }
 
 /// The package's own binary, so that Python's start is not counted.
-fn install_toolbox() -> Result<PathBuf> {
+pub fn install_toolbox() -> Result<PathBuf> {
     let folder = build::folder().join(format!("toolbox-{TOOLBOX_VERSION}"));
     let binary = folder.join("toolbox_server/bin/toolbox");
     if !binary.is_file() {
@@ -74,7 +74,7 @@ fn install_toolbox() -> Result<PathBuf> {
 }
 
 impl Contender {
-    fn new(
+    pub fn new(
         binary: PathBuf,
         arguments: fn(Option<SocketAddr>) -> String,
         duration: Duration,
@@ -113,7 +113,7 @@ impl Contender {
         Ok(rows.map(|(measure, value, goal)| Row { measure, value, goal }).into())
     }
 
-    async fn over_http(&self, era: Era, callers: usize, workload: Workload) -> Result<Figures> {
+    pub async fn over_http(&self, era: Era, callers: usize, workload: Workload) -> Result<Figures> {
         let (server, address) = self.listen().await?;
         let clients = load::http_clients(address, era, callers).await?;
         load::measure(&server, clients, workload, self.duration).await
@@ -156,7 +156,7 @@ impl Contender {
         Process::spawn(command)
     }
 
-    fn folder(&self) -> &Path {
+    pub fn folder(&self) -> &Path {
         self.folder.path()
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::support::Result;
 use crate::support::load::Workload;
 
-const ORDERS: u64 = 10_000;
+pub const ORDERS: u64 = 10_000;
 const PAGE: u64 = 1000;
 
 pub const ONE_ROW: Workload = Workload {
@@ -58,7 +58,7 @@ fn id(number: u64) -> u64 {
     1 + number * 7919 % (ORDERS - PAGE)
 }
 
-fn order(id: u64) -> Value {
+pub fn order(id: u64) -> Value {
     json!({
         "id": id,
         "customer": format!("Customer {}", id % 997),

@@ -1,13 +1,17 @@
 //! Calls that race, in two processes on one database.
 
 use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
 
 use super::bank::{Bank, together};
+use super::server::Engine;
 
 on_both!(
     a_check_still_holds_when_the_route_writes,
     deadlocked_calls_run_again,
     duplicates_and_approvals_write_once,
+    calls_that_send_take_turns,
 );
 
 async fn a_check_still_holds_when_the_route_writes(bank: Bank) {
@@ -67,4 +71,57 @@ async fn duplicates_and_approvals_write_once(bank: Bank) {
     }
     assert_eq!(bank.number("select count(*) from entries where account = 2"), 2.0);
     assert_eq!(bank.deployment.run(&["audit", "verify"]).await.code, Some(0));
+}
+
+/// The API that payouts go to.
+async fn payouts(bank: &mut Bank) -> TcpListener {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    bank.deployment = bank.deployment.clone().prop("payouts.url", &url);
+    listener
+}
+
+async fn answer(mut request: TcpStream) {
+    assert!(request.read(&mut [0; 4096]).await.unwrap() > 0);
+    request.write_all(b"HTTP/1.1 204 No Content\r\nconnection: close\r\n\r\n").await.unwrap();
+    let _ = request.read_to_end(&mut Vec::new()).await;
+}
+
+async fn calls_that_send_take_turns(mut bank: Bank) {
+    let api = payouts(&mut bank).await;
+    let clients = [bank.client().await, bank.client().await];
+    let payout = |n: usize| bank.call(&clients[n % 2], "payout", json!({"note": n.to_string()}));
+    let mut requests = 0;
+    let outcomes = tokio::select! {
+        outcomes = together((0..12).map(payout)) => outcomes,
+        _ = async {
+            while let Ok((request, _)) = api.accept().await {
+                requests += 1;
+                answer(request).await;
+            }
+        } => panic!("the API has stopped"),
+    };
+    let count = |text| outcomes.iter().filter(|outcome| outcome.text() == text).count();
+    assert_eq!((requests, count("Sent."), count("Too little.")), (3, 3, 9));
+    assert_eq!(bank.number("select balance from accounts where id = 1"), 10.0);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_conflict_after_sending_never_sends_again() {
+    let mut bank = Bank::new(Engine::Postgres);
+    let api = payouts(&mut bank).await;
+    let client = bank.client().await;
+    let meddle = async {
+        let (request, _) = api.accept().await.unwrap();
+        bank.server.query("update accounts set balance = 99 where id = 1");
+        answer(request).await;
+    };
+    let (first, ()) = tokio::join!(bank.call(&client, "payout", json!({})), meddle);
+    let second = bank.call(&client, "payout", json!({})).await;
+    for outcome in [first, second] {
+        assert!(outcome.is_error && outcome.text().contains("may have"), "{}", outcome.text());
+    }
+    assert!(api.into_std().unwrap().accept().is_err(), "it was sent again");
+    assert_eq!(bank.number("select balance from accounts where id = 1"), 99.0);
 }

@@ -12,6 +12,7 @@ on_both!(
     a_lost_answer_is_unknown_only_for_a_commit,
     a_lookup_is_one_round_trip_and_cannot_write,
     a_million_rows_stop_at_the_limit,
+    a_transaction_outlives_a_failure_that_the_route_catches,
 );
 
 async fn calls_work_again_after_a_restart(mut bank: Bank) {
@@ -111,4 +112,12 @@ async fn a_million_rows_stop_at_the_limit(mut bank: Bank) {
     let peak = status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next());
     let peak_mib = peak.unwrap().parse::<u64>().unwrap() / 1024;
     assert!(peak_mib < 120, "{peak_mib} MiB, where all the rows would take 500");
+}
+
+async fn a_transaction_outlives_a_failure_that_the_route_catches(bank: Bank) {
+    let client = bank.client().await;
+    for said in ["Opened.", "It exists."] {
+        assert_eq!(bank.call(&client, "open", json!({"account": 7})).await.text(), said);
+    }
+    assert_eq!(bank.number("select count(*) from entries where account = 7"), 4.0);
 }

@@ -79,8 +79,8 @@ impl Server {
 
     fn try_query(&self, database: &str, sql: &str) -> Result<Value, Box<dyn std::error::Error>> {
         match self.engine {
-            Engine::Postgres => scratch::run::<sqlx::Postgres>(&self.url(database), sql),
-            Engine::MariaDb => scratch::run::<sqlx::MySql>(&self.url(database), sql),
+            Engine::Postgres => scratch::postgres(&self.url(database), sql),
+            Engine::MariaDb => scratch::mysql(&self.url(database), sql),
         }
     }
 

@@ -144,6 +144,7 @@ async fn mariadb() {
         ("huge", json!(u64::MAX.to_string()), &u64::MAX.to_string()),
         ("exact", json!(long), long),
         ("exact", json!("12 apples"), ""),
+        ("exact", json!("0.12345678905"), "0.1234567891"),
         ("span", json!("-838:59:58.5"), r#""-838:59:58.5""#),
         ("day", json!("0000-00-00"), r#""0000-00-00""#),
         ("day", json!("2026-02-30"), ""),

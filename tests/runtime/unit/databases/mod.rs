@@ -1,1 +1,2 @@
-//! The drivers for database servers.
+mod decimals;
+mod urls;

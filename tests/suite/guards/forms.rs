@@ -84,8 +84,9 @@ async fn a_forged_expired_replayed_or_reargued_state_runs_nothing() {
     assert_invalid(&client, changed("/requestState", json!("b".repeat(32)))).await;
     assert_invalid(&client, changed("/arguments/amount", json!(5000))).await;
     assert_invalid(&client, changed("/name", json!("add"))).await;
-    let stateless = round(&client, changed("/requestState", Value::Null)).await.unwrap();
-    assert_eq!(stateless["resultType"], "input_required");
+    let mut stateless = accept.clone();
+    stateless.as_object_mut().unwrap().remove("requestState");
+    assert_eq!(round(&client, stateless).await.unwrap()["resultType"], "input_required");
 
     let late = acceptance(&client, "pay_in_haste", json!({ "text": "late" })).await;
     tokio::time::sleep(Duration::from_millis(100)).await;

@@ -22,9 +22,11 @@ pub fn add(
 ) -> Result<(), minijinja::Error> {
     let uses = |engine| program.databases.iter().any(|database| database.engine == engine);
     let has_jwt = program.verifies_tokens;
+    let shares_state = program.settings.defaults.iter().any(|(key, _)| key == "cameleer.state.url");
     let has = json!({
+        "shared_state": shares_state,
         "sqlite": uses(Engine::Sqlite),
-        "postgres": uses(Engine::Postgres),
+        "postgres": uses(Engine::Postgres) || shares_state,
         "mysql": uses(Engine::MySql),
         "remote_sql": uses(Engine::Postgres) || uses(Engine::MySql),
         "upstream": !program.apis.is_empty() || has_jwt,
@@ -32,6 +34,9 @@ pub fn add(
         "bean": !program.beans.is_empty(),
     "jwt": has_jwt,
     "scenarios": package.scenarios.is_some(),
+        "remote_sql": uses(Engine::Postgres) || uses(Engine::MySql) || shares_state,
+        "upstream": !program.apis.is_empty(),
+        "scenarios": package.scenarios.is_some(),
     });
     let mut systems: Vec<_> =
         program.databases.iter().map(|each| database::definition(files, each, symbols)).collect();

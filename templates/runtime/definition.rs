@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::data::Misfit;
 use super::handler::{BoxFuture, Call, Reply, Result, System};
-use super::redact;
 use super::settings::Baked;
+use super::{redact, state};
 
 pub struct Server {
     /// The binary's name, and the default for the server's.
@@ -20,6 +20,8 @@ pub struct Server {
     pub resource_tool: Option<&'static str>,
     /// List tools that search, describe and call, in place of every tool.
     pub discovery: bool,
+    /// Present if `cameleer.state.url` was set at generation.
+    pub shared_state: Option<state::Connect>,
     /// Redacted in every tool, resource and prompt.
     pub redact: &'static [redact::Kind],
 }

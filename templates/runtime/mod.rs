@@ -17,6 +17,7 @@ pub mod prelude;
 pub mod redact;
 pub mod remote_sql;
 pub mod settings;
+pub mod shared_state;
 pub mod simple;
 pub mod sqlite;
 pub mod state;

@@ -10,7 +10,7 @@ use cameleer_runtime::runtime::definition::Server;
 use cameleer_runtime::runtime::engine::{self, Engine, Outcome, Request};
 use cameleer_runtime::runtime::handler::Caller;
 use cameleer_runtime::runtime::settings::{Baked, Overrides, Settings};
-use cameleer_runtime::runtime::state::{self, Record, Sqlite, State, Store};
+use cameleer_runtime::runtime::state::{self, Embedded, Record, State, Store};
 use serde_json::json;
 
 use crate::support::{Result, median};
@@ -66,6 +66,7 @@ static SERVER: Server = Server {
     prompts: &[],
     resource_tool: None,
     discovery: false,
+    shared_state: None,
     redact: &[],
 };
 
@@ -110,9 +111,8 @@ fn settings() -> Result<Settings> {
 
 /// `size` audit records, and as many remembered results under keys as scattered as real ones.
 fn fill(folder: &Path, size: usize) -> state::Result<()> {
-    let log = Arc::new(audit::Log::open(folder, Chain::new(None), 64 << 20, Default::default())?);
-    let (reader, writer) = (Sqlite::open(folder)?, Sqlite::open(folder)?);
-    let store = Store::new(Box::new(reader), Box::new(writer), Arc::clone(&log));
+    let place = Embedded { folder: folder.to_owned(), audit_file_size: 64 << 20 };
+    let store = Store::open(&place, Chain::new(None))?;
     let ids = state::Ids::default();
     store.transact(|tables| {
         for _ in 0..size {
@@ -125,7 +125,7 @@ fn fill(folder: &Path, size: usize) -> state::Result<()> {
                 result_digest: digest,
                 ..Entry::default()
             };
-            log.append(&entry.fields())?;
+            store.audit().append(&entry.fields())?;
             tables.put(&Record {
                 id,
                 origin: key.clone(),
@@ -147,7 +147,7 @@ fn fill(folder: &Path, size: usize) -> state::Result<()> {
 fn verify(folder: &Path, size: usize) -> Result<(f64, f64)> {
     std::fs::write("/proc/self/clear_refs", "5")?;
     let start = Instant::now();
-    let said = engine::verify_audit(&settings()?, folder)?;
+    let said = engine::verify_audit(&SERVER, &settings()?, folder)?;
     let each = micros_each(start, size);
     if !said.starts_with(&format!("{size} records")) {
         return Err(said.into());

@@ -13,7 +13,7 @@ use self::output::print;
 use self::setup::Setup;
 use super::definition::Server;
 use super::mcp::http::OpenJwt;
-use super::{audit, engine, log};
+use super::{engine, log};
 
 /// Exits with 0 when done, 1 on any failure and 2 on wrong usage.
 pub fn main(server: &'static Server) -> ExitCode {
@@ -52,10 +52,12 @@ async fn run(setup: Setup, command: Option<Command>) -> Result<ExitCode, String>
         Some(Command::Tool(command)) => return tool::run(setup, command).await,
         Some(Command::Check) => return check(setup).await,
         Some(Command::Audit(Audit::Verify)) => {
-            print(&engine::verify_audit(&setup.settings, &setup.state_dir)?)?
+            print(&engine::verify_audit(setup.server, &setup.settings, &setup.state_dir)?)?
         }
         Some(Command::Audit(Audit::Tail { lines })) => {
-            audit::tail(&setup.state_dir, lines)?.iter().try_for_each(|record| print(record))?;
+            engine::tail_audit(setup.server, &setup.settings, &setup.state_dir, lines)?
+                .iter()
+                .try_for_each(|record| print(record))?;
         }
     }
     Ok(ExitCode::SUCCESS)

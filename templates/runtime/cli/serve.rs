@@ -38,8 +38,8 @@ where
     F: Future<Output = Result<(), String>>,
 {
     let mut signals = Signals::new().map_err(|error| format!("cannot catch signals: {error}"))?;
-    log::info(format_args!("state is kept in {}", setup.state_dir.display()));
     let engine = setup.open()?;
+    log::info(format_args!("state is kept in {}", engine.state_place()));
     let stopping = CancellationToken::new();
     let serving = async {
         let service = Service::new(Arc::clone(&engine), stopping.clone())?;

@@ -12,7 +12,7 @@ use crate::runtime::mcp::http::{self, OpenJwt};
 use crate::runtime::settings::{Overrides, Settings, tags, units};
 
 pub struct Setup {
-    server: &'static Server,
+    pub server: &'static Server,
     pub settings: Settings,
     pub state_dir: PathBuf,
     pub jwt: Option<OpenJwt>,

@@ -49,7 +49,7 @@ impl Engine {
         // A record of its own while it runs, by which recovery finds its intent after a crash.
         let (id, key) = (visit.id.clone(), visit.id.clone());
         let mut own = Record { id, key, origin: String::new(), parked: None, ..record.clone() };
-        let ending = match self.store.transact(|tables| self.claim(tables, &mut own, &visit.id)) {
+        let ending = match self.claiming(|tables, claim| claim.take(tables, &mut own, &visit.id)) {
             Ok(()) => self.perform(&visit, &endpoint.handler, None, endpoint.effects, &mut call),
             Err(error) => Ending::Unavailable(visit.unavailable(&error)),
         };
@@ -65,7 +65,7 @@ impl Engine {
             log::warn(format_args!("The endpoint may be told of {handle} twice: {error}"));
         }
         let fields = Some(visit.close(outcome, reply.body.as_str()));
-        self.settle(Settlement { fields, record: own, is_kept: false });
+        self.settle(Settlement { fields, record: own, is_kept: false, call: visit.id.clone() });
         self.run_those_approved_by(&call);
     }
 

@@ -80,7 +80,7 @@ impl Engine {
     ) -> Ending {
         if effects.is_write() {
             if let Err(error) = visit.record_intent() {
-                return Ending::Unavailable(visit.unavailable(&error.into()));
+                return Ending::Unavailable(visit.unavailable(&error));
             }
             (call.writes, call.sends) = (effects.writes, effects.sends);
             call.decisions = Some(Arc::clone(self) as _);
@@ -109,7 +109,12 @@ impl Engine {
         let shown = forms::redacted(&exposed, &question);
         let fields = Some(visit.close("asked", &shown.message));
         (record.state, record.approver) = (State::Waiting, None);
-        self.settle(Settlement { fields, is_kept: record.parked.is_some(), record });
+        self.settle(Settlement {
+            fields,
+            is_kept: record.parked.is_some(),
+            record,
+            call: visit.id.clone(),
+        });
         let form = form.unwrap_or_default();
         match self.store.transact(|tables| forms::open(tables, exposed.tool, form, Some(question)))
         {
@@ -155,7 +160,7 @@ impl Engine {
             }
         }
         let fields = Some(visit.close(outcome, reply.body.as_str()));
-        self.settle(Settlement { fields, record, is_kept });
+        self.settle(Settlement { fields, record, is_kept, call: visit.id.clone() });
         Outcome::Reply(reply)
     }
 
@@ -210,9 +215,9 @@ impl Engine {
 
     fn claim_and_run(self: &Arc<Self>, exposed: &Arc<Exposed>, seen: &Record) -> state::Result<()> {
         let id = self.ids.fresh();
-        let claimed = self.store.transact(|tables| {
+        let claimed = self.claiming(|tables, claim| {
             let mut record = self.current(tables, tables.by_id(&seen.id)?)?.filter(is_approved);
-            record.as_mut().map_or(Ok(()), |record| self.claim(tables, record, &id))?;
+            record.as_mut().map_or(Ok(()), |record| claim.take(tables, record, &id))?;
             Ok(record)
         })?;
         if let Some(record) = claimed {

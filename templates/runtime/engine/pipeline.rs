@@ -127,7 +127,7 @@ impl Engine {
     }
 
     pub fn is_disabled(&self, tool: &str) -> bool {
-        self.switches.is_disabled(tool, Instant::now())
+        self.switches.is_disabled(tool)
     }
 
     async fn read_now(

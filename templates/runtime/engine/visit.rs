@@ -1,7 +1,6 @@
 //! One request on its way through the guards. However it ends, it leaves an audit record.
 
 use std::borrow::Cow;
-use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -99,7 +98,7 @@ impl Visit {
     }
 
     /// Makes it durable that this write is about to run.
-    pub fn record_intent(&self) -> io::Result<()> {
+    pub fn record_intent(&self) -> state::Result<()> {
         self.engine.audit.append(&self.fields("intent", None, None))?;
         self.engine.audit.sync().map(drop)
     }
@@ -127,7 +126,7 @@ impl Visit {
         self.finish("error", Reply::refusal(told))
     }
 
-    /// Logs why the state directory failed, and gives what the client is told.
+    /// Logs why the state store failed, and gives what the client is told.
     pub fn unavailable(&self, error: &state::Error) -> String {
         log::error(format_args!("{} did not run (error {}): {error}", self.name, self.id));
         match error {
@@ -135,6 +134,9 @@ impl Visit {
                 &self.name,
                 format!("it cannot be recorded (error {})", self.id),
             ),
+            state::Error::Unreachable(_) => {
+                wording::unavailable(&self.name, "the state store cannot be reached")
+            }
             plain => wording::unavailable(&self.name, plain),
         }
     }
@@ -142,7 +144,7 @@ impl Visit {
     /// The error is what the client gets in place of `result`.
     pub fn record(mut self, outcome: &str, result: &str) -> Result<(), String> {
         let fields = self.close(outcome, result);
-        self.engine.audit.append(&fields).map_err(|error| self.unavailable(&error.into()))
+        self.engine.audit.append(&fields).map_err(|error| self.unavailable(&error))
     }
 
     /// Its last record, which the caller must append.

@@ -7,7 +7,7 @@ use rmcp::model::CallToolResponse;
 use super::*;
 
 /// One round of a 2026-07-28 call, which rmcp's client would otherwise see through by itself.
-async fn round(client: &Client, parameters: Value) -> Result<Value, ServiceError> {
+pub async fn round(client: &Client, parameters: Value) -> Result<Value, ServiceError> {
     let response = client.service.call_tool_once(serde_json::from_value(parameters).unwrap()).await;
     Ok(match response? {
         CallToolResponse::Complete(result) => json!(result),
@@ -17,7 +17,7 @@ async fn round(client: &Client, parameters: Value) -> Result<Value, ServiceError
 }
 
 /// Makes the call, and gives the request that would accept its form.
-async fn acceptance(client: &Client, tool: &str, arguments: Value) -> Value {
+pub async fn acceptance(client: &Client, tool: &str, arguments: Value) -> Value {
     let request = json!({ "name": tool, "arguments": arguments });
     let asked = round(client, request.clone()).await.unwrap();
     answering(request, &asked, json!({}))
@@ -31,7 +31,7 @@ fn answering(mut request: Value, asked: &Value, content: Value) -> Value {
     request
 }
 
-async fn assert_invalid(client: &Client, request: Value) {
+pub async fn assert_invalid(client: &Client, request: Value) {
     match round(client, request).await {
         Err(ServiceError::McpError(error)) => assert_eq!(error.code.0, -32602),
         other => panic!("the state was taken: {other:?}"),

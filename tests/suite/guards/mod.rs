@@ -7,6 +7,8 @@ mod crashes;
 mod duplicates;
 mod forms;
 mod leaks;
+#[cfg(unix)]
+mod replicas;
 mod results;
 mod storage;
 

@@ -117,6 +117,7 @@ static SERVER: Server = Server {
     prompts: &[],
     resource_tool: None,
     discovery: false,
+    shared_state: None,
     redact: &[],
 };
 

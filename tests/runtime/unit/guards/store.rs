@@ -1,14 +1,15 @@
 use std::path::Path;
-use std::sync::Arc;
 
-use crate::runtime::audit::{Chain, Head, Log};
+use crate::runtime::audit::Chain;
 use crate::runtime::handler::Caller;
-use crate::runtime::state::{self, Error, Form, Record, Sqlite, State, Store};
+use crate::runtime::state::{self, Embedded, Error, Form, Record, State, Store};
+
+fn try_open(folder: &Path) -> state::Result<Store> {
+    Store::open(&Embedded { folder: folder.to_owned(), audit_file_size: 1 << 30 }, Chain::new(None))
+}
 
 fn open(folder: &Path) -> Store {
-    let log = Log::open(folder, Chain::new(None), 1 << 30, Head::default()).unwrap();
-    let connect = || Box::new(Sqlite::open(folder).unwrap());
-    Store::new(connect(), connect(), Arc::new(log))
+    try_open(folder).unwrap()
 }
 
 fn record(id: &str, state: State, expires: i64) -> Record {
@@ -71,7 +72,7 @@ fn pruning_takes_only_what_has_ended_and_expired() {
 #[test]
 fn a_newer_format_is_refused() {
     let folder = tempfile::tempdir().unwrap();
-    let connection = rusqlite::Connection::open(Sqlite::path(folder.path())).unwrap();
+    let connection = rusqlite::Connection::open(folder.path().join("state.db")).unwrap();
     connection.pragma_update(None, "user_version", 2).unwrap();
-    assert!(Sqlite::open(folder.path()).err().unwrap().to_string().contains("has format 2"));
+    assert!(try_open(folder.path()).err().unwrap().to_string().contains("has format 2"));
 }

@@ -1,0 +1,111 @@
+//! The audit log as a table, with the same lines as the files have. Records that arrive together
+//! share a transaction, and each is durable when its append returns.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::link::Link;
+use super::tables::Postgres;
+use crate::runtime::audit::{Chain, Head, Walk};
+use crate::runtime::state::{self, AUDIT_HEAD, Error, Result, Trail};
+
+/// The advisory lock by which appends take turns: "camaudit" in ASCII.
+const TURN: i64 = 0x6361_6d61_7564_6974;
+
+pub struct Table {
+    chain: Chain,
+    queue: Mutex<Batch>,
+    link: Mutex<Link>,
+    head: Mutex<Head>,
+}
+
+#[derive(Default)]
+struct Batch {
+    records: Vec<String>,
+    written: Arc<OnceLock<Result<()>>>,
+}
+
+impl Table {
+    pub fn open(mut link: Link, chain: Chain, stored: Head) -> Result<Self> {
+        let head = Mutex::new(newest(&mut link, &chain, stored)?);
+        Ok(Self { chain, queue: Mutex::default(), link: Mutex::new(link), head })
+    }
+
+    fn write(&self, link: &mut Link, records: &[String]) -> Result<()> {
+        link.begin(TURN)?;
+        let mut head = newest(link, &self.chain, self.head())?;
+        let before = head.seq.to_string();
+        let mut lines = String::new();
+        for fields in records {
+            let line;
+            (line, head) = self.chain.extend(&head, fields);
+            lines.push_str(&line);
+        }
+        let insert = "insert into cameleer_audit select $1::bigint + place, line \
+                      from unnest(string_to_array($2, chr(10))) with ordinality as new (line, place)";
+        link.query(insert, &[&before, lines.trim_end()])?;
+        link.commit()?;
+        *self.head.lock().unwrap_or_else(PoisonError::into_inner) = head;
+        Ok(())
+    }
+
+    fn head(&self) -> Head {
+        self.head.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+/// Never behind `known` or the stored head, so that a gap stays for `verify` to find.
+fn newest(link: &mut Link, chain: &Chain, known: Head) -> Result<Head> {
+    let sql = "select coalesce((select value from cameleer_facts where name = $1), 'null') \
+               || chr(10) || coalesce((select line from cameleer_audit order by seq desc limit 1), '')";
+    let both = link.query(sql, &[AUDIT_HEAD])?.pop().unwrap_or_default();
+    let (stored, last) = both.split_once('\n').unwrap_or_default();
+    let stored = serde_json::from_str::<Option<Head>>(stored)?.filter(|it| it.seq > known.seq);
+    chain.resume(stored.unwrap_or(known), last.as_bytes()).map_err(Error::Other)
+}
+
+impl Trail for Table {
+    fn append(&self, fields: &str) -> Result<()> {
+        let queue = || self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let written = {
+            let mut batch = queue();
+            batch.records.push(fields.to_owned());
+            Arc::clone(&batch.written)
+        };
+        tokio::task::block_in_place(|| {
+            let mut link = self.link.lock().unwrap_or_else(PoisonError::into_inner);
+            // The first of a batch to get the link writes all of it.
+            let write = || {
+                let batch = std::mem::take(&mut *queue());
+                self.write(&mut link, &batch.records).inspect_err(|_| link.roll_back())
+            };
+            written.get_or_init(write).clone()
+        })
+    }
+
+    fn sync(&self) -> Result<Head> {
+        Ok(self.head())
+    }
+
+    fn length(&self) -> u64 {
+        self.head().seq
+    }
+}
+
+/// A page at a time.
+pub fn verify(tables: &Postgres, chain: &Chain) -> std::result::Result<String, String> {
+    let stored = state::stored_head(tables).map_err(|error| error.to_string())?;
+    let mut walk = Walk::new(chain, &stored);
+    let page = "select seq || ' ' || line from cameleer_audit where seq > $1::bigint order by seq limit 1000";
+    let mut after = i64::MIN.to_string();
+    loop {
+        let rows = tables.query(page, &[&after]).map_err(|error| error.to_string())?;
+        if rows.is_empty() {
+            return walk.finish("cameleer_audit");
+        }
+        for (seq, line) in rows.iter().filter_map(|row| row.split_once(' ')) {
+            walk.record(line.as_bytes(), false)
+                .map_err(|fault| format!("cameleer_audit, row {seq}: {fault}"))?;
+            seq.clone_into(&mut after);
+        }
+    }
+}

@@ -38,7 +38,8 @@ impl Engine {
             Err(outcome) => return outcome,
         };
         visit.traceparent = request.traceparent.map(str::to_owned);
-        if let Err((decision, why)) = self.let_in(&visit, exposed.map(Arc::as_ref)) {
+        let is_resumed = request.resumed.is_some();
+        if let Err((decision, why)) = self.let_in(&visit, exposed.map(Arc::as_ref), is_resumed) {
             return Outcome::Reply(visit.refuse(decision, why));
         }
         let Some(exposed) = exposed else {
@@ -108,9 +109,15 @@ impl Engine {
     }
 
     /// Exposure and rate limits.
-    fn let_in(&self, visit: &Visit, exposed: Option<&Exposed>) -> Result<(), Stop> {
+    fn let_in(
+        &self,
+        visit: &Visit,
+        exposed: Option<&Exposed>,
+        is_resumed: bool,
+    ) -> Result<(), Stop> {
         self.check_exposure(visit, exposed.map(|exposed| exposed.tool))?;
-        let own_limit = exposed.and_then(|exposed| exposed.rate.as_ref());
+        // A form's answer goes on with a call that was counted. With no valid state it runs nothing.
+        let own_limit = exposed.and_then(|exposed| exposed.rate.as_ref()).filter(|_| !is_resumed);
         let mut limits = std::iter::once(&self.rate).chain(own_limit);
         (limits.try_for_each(|limit| limit.admit(&visit.caller.name, visit.started)))
             .map_err(|why| ("rate-limited", why))

@@ -224,7 +224,10 @@ pub fn tail_audit(
 
 fn place(server: &Server, settings: &Settings, state_dir: &Path) -> Result<Box<dyn Place>, String> {
     const KEY: &str = "cameleer.state.url";
-    match (settings.text(KEY)?, server.shared_state) {
+    match (
+        settings.text(KEY)?.filter(|url| !url.trim().eq_ignore_ascii_case("embedded")),
+        server.shared_state,
+    ) {
         (Some(url), Some(connect)) => connect(&url).map_err(|cause| format!("{KEY} {cause}")),
         (Some(_), None) => Err(format!(
             "this server was generated without {KEY}; set it when generating too, for example to \

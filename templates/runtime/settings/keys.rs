@@ -93,7 +93,7 @@ pub static KEYS: &[Key] = &[
     generation("cameleer.api.STEM.read-only", Kind::Boolean, "Leave out every write"),
     generation("cameleer.api.STEM.approval", Kind::Text, "Which operations need approval"),
     generation("cameleer.api.STEM.idempotency-header", Kind::Text, "The header in which the API takes an idempotency key"),
-    start("cameleer.state.url", Kind::Text, "A `postgres:` URL for the state that replicas share; it must be set at generation too"),
+    start("cameleer.state.url", Kind::Text, "A `postgres:` URL for the state that replicas share, which must be set at generation too; `embedded` is the state directory"),
     start("cameleer.audit.key", Kind::Secret, "Keys the audit log's hash chain"),
     start("cameleer.audit.file-size", Kind::Size, "The size at which the audit log begins a new file").or("64MiB"),
     start("cameleer.log.level", Kind::OneOf(&["error", "warn", "info", "debug"]), "The least that is logged").or("info"),

@@ -27,6 +27,7 @@ pub fn add(
         "shared_state": shares_state,
         "sqlite": uses(Engine::Sqlite),
         "postgres": uses(Engine::Postgres) || shares_state,
+        "postgres_source": uses(Engine::Postgres),
         "mysql": uses(Engine::MySql),
         "remote_sql": uses(Engine::Postgres) || uses(Engine::MySql),
         "upstream": !program.apis.is_empty() || has_jwt,

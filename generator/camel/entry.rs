@@ -135,6 +135,9 @@ fn resource(
         ..Entry::new(route.from.path.span, route.id(), &arguments)
     };
     let handler = only_reads(cx, flow.handler(entry, &route.steps), "a resource");
+    if !handler.body.reads_argument(arguments.len() - 1) {
+        arguments.pop();
+    }
     let mime_type = mime_type.map_or("text/plain".to_owned(), |mime_type| mime_type.value);
     Ok(Resource { listing, uri: uri.value, mime_type, arguments, redact, handler })
 }

@@ -213,8 +213,20 @@ impl<'a> Module<'a> {
             "//!",
         );
         out.push('\n');
-        for path in &self.imports {
-            let _ = writeln!(out, "use crate::{path};");
+        let imports: Vec<_> =
+            self.imports.iter().map(|path| path.rsplit_once("::").unwrap_or(("", path))).collect();
+        for group in imports.chunk_by(|left, right| left.0 == right.0 && !left.0.is_empty()) {
+            let names: Vec<_> = group.iter().map(|(_, name)| *name).collect();
+            let names = if let [only] = names[..] {
+                only.to_owned()
+            } else {
+                format!("{{{}}}", names.join(", "))
+            };
+            let _ = writeln!(
+                out,
+                "use {}::{names};",
+                format!("crate::{}", group[0].0).trim_end_matches("::")
+            );
         }
         let rows = self.symbols.rows_of(&self.path).iter().map(|(row, name)| {
             let fields = row_fields(row)

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::request::Request;
-use super::{Effects, Expr, Query, Type};
+use super::{Effects, Expr, ExprKind, Query, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LocalId(pub usize);
@@ -195,6 +195,17 @@ impl Block {
             ) || action.operands().into_iter().any(Expr::can_fail);
         });
         can_fail
+    }
+
+    pub fn reads_argument(&self, index: usize) -> bool {
+        let mut reads = false;
+        self.visit(&mut |Statement { action, .. }| {
+            let yields = action.blocks().into_iter().flat_map(|block| &block.yields);
+            for value in action.operands().into_iter().chain(yields) {
+                value.visit(&mut |inner| reads |= *inner.kind == ExprKind::Argument(index));
+            }
+        });
+        reads
     }
 
     pub fn push(&mut self, action: Action) {

@@ -4,7 +4,7 @@ mod beans;
 mod exposure;
 mod options;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use crate::camel::{self, Entries, Flow};
@@ -12,7 +12,7 @@ use crate::config::Setting;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::draft::{self, Draft};
-use crate::ir::Program;
+use crate::ir::{Program, System};
 use crate::openapi;
 use crate::shared::units;
 use crate::source::File;
@@ -83,9 +83,26 @@ pub fn program(
     program.verifies_tokens =
         auth.is_some_and(|auth| units::unquoted(&auth).eq_ignore_ascii_case("jwt"));
     program.prune();
+    drop_unreached_apis(cx, &mut program);
     beans::settle(cx, &mut program);
     program.settings = cx.config.baked();
     program
+}
+
+/// An API that only unexposed routes call would still want its address at start. One that has
+/// settings stays, since the server refuses settings for what it does not know.
+fn drop_unreached_apis(cx: &Context, program: &mut Program) {
+    let effects = program
+        .tools
+        .iter()
+        .map(|tool| &tool.effects)
+        .chain(program.functions().map(|function| &function.effects));
+    let reached: BTreeSet<System> =
+        effects.flat_map(|effects| effects.reaches.iter().cloned()).collect();
+    program.apis.retain(|api| {
+        reached.contains(&System::Api(api.name.clone()))
+            || cx.config.under(&format!("cameleer.api.{}.", api.name)).next().is_some()
+    });
 }
 
 /// `cameleer.tool.NAME.OPTION`, by the name that the spec gives the tool.
@@ -94,8 +111,7 @@ fn overrides<'a>(
     drafts: &[Draft],
     is_whole: bool,
 ) -> BTreeMap<&'a str, Vec<Setting>> {
-    let names: std::collections::BTreeSet<_> =
-        drafts.iter().map(|draft| draft.tool.listing.name.as_str()).collect();
+    let names: BTreeSet<_> = drafts.iter().map(|draft| draft.tool.listing.name.as_str()).collect();
     let mut by_tool: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (rest, setting) in cx.config.under("cameleer.tool.") {
         let pinned = rest.split_once(".pin.");

@@ -7,7 +7,7 @@ mod prune;
 pub mod request;
 mod types;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 pub use code::*;
@@ -144,6 +144,8 @@ pub struct Effects {
     /// Ends the call early, and not surely with a refusal.
     pub stops: Option<Span>,
     pub reports_progress: bool,
+    /// Headers that hold credentials, in lower case, each with the API that its value has gone to.
+    pub credentials: BTreeMap<String, (String, Span)>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -3,6 +3,7 @@
 mod beans;
 mod exposure;
 mod options;
+mod rule;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;

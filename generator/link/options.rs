@@ -130,9 +130,11 @@ impl Written<'_> {
 
     /// An option that only qualifies a guard is a sign that its author thinks the guard is on.
     fn needs(&self, key: &str, is_on: bool, switch: &str, remedy: &str) {
-        if let Some(option) =
-            self.options.get(key).filter(|_| !is_on && !self.options.contains_key(switch))
-        {
+        let is_chosen = self
+            .options
+            .get(switch)
+            .is_some_and(|choice| !units::unquoted(&choice.value).eq_ignore_ascii_case("auto"));
+        if let Some(option) = self.options.get(key).filter(|_| !is_on && !is_chosen) {
             self.cx.report(
                 Diagnostic::error(
                     Code::MissingKey,
@@ -219,10 +221,26 @@ impl Guarding<'_, '_> {
                 .get("authorize")
                 .map(|option| option.value.clone())
                 .and_then(|text| self.predicate(&text)),
-            allowed_roles: self.written.list("allowedRoles"),
+            allowed_roles: self.roles(),
             timeout: self.written.duration("timeout"),
             rate_limit: calls.filter(|calls| *calls > 0).map(|calls| (calls, period)),
         }
+    }
+
+    fn roles(&self) -> Vec<String> {
+        let roles = self.written.list("allowedRoles");
+        if let Some(option) = self.written.options.get("allowedRoles").filter(|_| roles.is_empty())
+        {
+            self.written.cx.report(
+                Diagnostic::error(
+                    Code::InvalidValue,
+                    option.key.span,
+                    "`allowedRoles` names no role",
+                )
+                .help("name one, or remove the option to allow every caller"),
+            );
+        }
+        roles
     }
 
     fn predicate(&mut self, text: &Spanned) -> Option<Expr> {
@@ -232,6 +250,7 @@ impl Guarding<'_, '_> {
         cx.ok(self
             .flow
             .predicate(Entry::new(text.span, &tool.listing.name, &tool.arguments), &expression))
+            .map(|rule| super::rule::strict(&rule))
     }
 
     fn endpoint(&mut self, uri: &Spanned, serves_many: bool) -> Result<Function> {

@@ -68,6 +68,9 @@ impl<'a> Flow<'a> {
                     .help("have its callers set the same headers"));
             }
         };
+        self.frame().function.effects.credentials.retain(|header, _| {
+            !variant.touched.iter().any(|(_, name)| name.eq_ignore_ascii_case(header))
+        });
         self.record(&self.shared[variant.index].function.effects.clone())?;
 
         let mut inputs = Vec::new();

@@ -9,6 +9,7 @@ use crate::camel::route::{Http, Target};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::request::{Body, Input, Media, Place, Request, Source, Style, is_safe};
 use crate::ir::{Action, Block, Effects, Expr, System, Type};
+use crate::shared::secrets;
 use crate::simple::{self, Scope};
 use crate::source::Span;
 
@@ -140,6 +141,10 @@ impl Flow<'_> {
                 Type::Dynamic => Expr::apply("scalar", Type::Dynamic, vec![value]),
                 _ => value,
             };
+            if value.ty != Type::Null && secrets::is_secret(&name) {
+                let credentials = [(name.to_lowercase(), (outgoing.api.clone(), span))].into();
+                self.record(&Effects { credentials, ..Effects::default() })?;
+            }
             outgoing.add(&name, Place::Header(Style::Commas), value);
         }
         Ok(())

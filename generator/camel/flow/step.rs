@@ -170,6 +170,7 @@ impl<'a> Flow<'a> {
         self.set(target, value.unwrap_or_else(Expr::unknown), block)?;
         if let Some(name) = header.filter(|name| !name.to_lowercase().starts_with("camel")) {
             self.exchange().slots[&Store::Header.slot(name)].is_outgoing = true;
+            self.frame().function.effects.credentials.remove(&name.to_lowercase());
         }
         Ok(())
     }
@@ -264,6 +265,21 @@ impl<'a> Flow<'a> {
             )
             .related(*first_span, format!("this writes to `{first}`"))
             .help("a call is one transaction on one data source; split it into two tools"));
+        }
+        for (header, (api, span)) in &step.credentials {
+            if let Some((first, first_span)) = own
+                .credentials
+                .insert(header.clone(), (api.clone(), *span))
+                .filter(|(first, _)| first != api)
+            {
+                return Err(Diagnostic::error(
+                    Code::InvalidValue,
+                    *span,
+                    format!("this would send the `{header}` header for `{first}` to `{api}` too"),
+                )
+                .related(first_span, "it is first sent here")
+                .help("use `removeHeader` after that step, or set the header again"));
+            }
         }
         own.reaches.extend(step.reaches.iter().cloned());
         own.writes = own.writes.take().or(step.writes.clone());

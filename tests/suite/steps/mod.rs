@@ -1,5 +1,6 @@
 //! Steps that reach beyond SQL: HTTP, API operations and beans, and the steps that loop and catch.
 
+mod mistakes;
 mod outages;
 
 use std::fs;
@@ -25,7 +26,7 @@ static DESK: LazyLock<(PathBuf, PathBuf)> = LazyLock::new(|| {
 #[test]
 fn the_scenarios_pass_and_the_crate_is_clean() {
     let output = support::succeed(support::cargo(&DESK.0).args(["test", "--locked"]));
-    assert!(String::from_utf8_lossy(&output.stdout).contains("9 passed"));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("10 passed"));
     support::lint(&DESK.0);
 }
 

@@ -1,0 +1,85 @@
+//! Specs that would send the wrong thing, or drop a guard, are refused.
+
+use crate::support::{self, root};
+
+/// The diagnostics for a tool with these options and steps.
+fn check(options: &str, steps: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::copy(
+        root().join("tests/fixtures/steps/payments.yaml"),
+        folder.path().join("payments.yaml"),
+    )
+    .unwrap();
+    let spec = format!(
+        "- from: {{uri: 'ai-tool:t', parameters: {{parameter.id: string, {options}}}, steps: [{steps}]}}"
+    );
+    std::fs::write(folder.path().join("spec.yaml"), spec).unwrap();
+    let output = support::generator()
+        .current_dir(&folder)
+        .args(["check", "--json", "spec.yaml"])
+        .output()
+        .unwrap();
+    String::from_utf8(output.stdout).unwrap()
+}
+
+const TOKEN: &str = "{setHeader: {name: Authorization, constant: 'Bearer {{env:TOKEN}}'}}";
+const REFUND: &str = "{to: 'rest-openapi:payments.yaml#createRefund'}";
+const CHARGE: &str = "{setHeader: {name: chargeId, header: id}}";
+
+#[test]
+fn each_is_named() {
+    let body = |json: &str| format!("{CHARGE}, {{setBody: {{simple: '{json}'}}}}, {REFUND}");
+    let cases = [
+        ("", "{toD: 'https://${header.id}/x'}".to_owned(), "cannot choose the host"),
+        ("", "{toD: 'https://a.invalid${header.id}'}".to_owned(), "cannot choose the host"),
+        (
+            "",
+            "{setHeader: {name: CamelHttpUri, header: id}}".to_owned(),
+            "choose where a request goes",
+        ),
+        ("", "{to: 'https://a.invalid/x?api_key=abc123'}".to_owned(), "holds a secret"),
+        (
+            "",
+            format!("{TOKEN}, {{to: 'https://a.invalid'}}, {{to: 'https://b.invalid?x=1'}}"),
+            "to `b-invalid` too",
+        ),
+        (
+            "",
+            "{setBody: {header: id}}, {to: 'https://a.invalid'}".to_owned(),
+            "method would depend on the call",
+        ),
+        (
+            "readOnlyHint: true",
+            "{to: 'https://a.invalid?httpMethod=POST'}".to_owned(),
+            "is read-only",
+        ),
+        ("readOnlyHint: true", "{to: 'bean:b'}".to_owned(), "is read-only"),
+        ("", "{to: 'bean:b'}, {to: 'ai-tool:t?operation=elicit'}".to_owned(), "cannot be undone"),
+        (
+            "",
+            "{to: 'rest-openapi:payments.yaml#createRefnud'}".to_owned(),
+            "did you mean `createRefund`",
+        ),
+        ("", format!("{{setHeader: {{name: amount, constant: 1}}}}, {REFUND}"), "needs `chargeId`"),
+        ("", body(r#"{"amout": ${header.id}}"#), "did you mean `amount`"),
+        ("", body(r#"{"reason": ${header.id}}"#), "needs the field `amount`"),
+        ("", "{split: {header: id, steps: [{stop: {}}]}}".to_owned(), "only for a refusal"),
+        ("allowedRoles: ''", String::new(), "names no role"),
+        ("approval: auto, approvalEndpoint: 'direct:x'", String::new(), "has no effect"),
+    ];
+    for (options, steps, expected) in cases {
+        let diagnostics = check(options, &steps);
+        assert!(
+            diagnostics.contains(expected),
+            "{options} {steps}: expected `{expected}` in {diagnostics}"
+        );
+    }
+}
+
+#[test]
+fn a_credential_may_go_to_its_own_host_twice_and_be_replaced_for_another() {
+    let steps = format!(
+        "{TOKEN}, {{to: 'https://a.invalid'}}, {{to: 'https://a.invalid?x=1'}}, {TOKEN}, {{to: 'https://b.invalid?x=1'}}"
+    );
+    assert_eq!(check("", &steps).trim(), "[]");
+}

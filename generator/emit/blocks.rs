@@ -35,10 +35,11 @@ impl Printer<'_, '_> {
 
         let [Some(collected)] = results else { return format!("for {head} {{ {inside} }}") };
         // Declared under a name that no local has, since the loop could shadow any other.
-        inside += &format!("collected.push({});", value.unwrap_or_default());
+        let list = format!("collected{}", "_inner".repeat(self.locals.loops));
+        inside += &format!("{list}.push({});", value.unwrap_or_default());
         let ty = self.module.owned_type(&self.function.locals[collected.0].ty);
         format!(
-            "let mut collected: {ty} = Vec::new(); for {head} {{ {inside} }} let {} = collected;",
+            "let mut {list}: {ty} = Vec::new(); for {head} {{ {inside} }} let {} = {list};",
             self.name(Some(*collected), false)
         )
     }

@@ -91,7 +91,7 @@ impl<'a> Locals<'a> {
     /// A name is used again, by shadowing, once nothing more reads its holder.
     pub fn declare(&mut self, id: LocalId, is_view: bool) -> String {
         let mut base = identifier(&self.function.locals[id.0].hint, Case::Snake);
-        if RESERVED.contains(&base.as_str()) {
+        if RESERVED.contains(&base.trim_end_matches("_inner")) {
             base += "_value";
         }
         let is_free = |name: &String| {

@@ -169,7 +169,17 @@ fn sql(
         }
         _ => false,
     };
-    let header = options.take("outputHeader").map(|name| Target::Named(Store::Header, name));
+    let header = options.take("outputHeader");
+    if let Some(name) = header.as_ref().filter(|name| name.to_lowercase().starts_with("camelhttp"))
+    {
+        return Err(Diagnostic::error(
+            Code::Unsupported,
+            name.span,
+            format!("stored text would reach `{}` as it is", name.value),
+        )
+        .help("set it with `setHeader`, which encodes its values"));
+    }
+    let header = header.map(|name| Target::Named(Store::Header, name));
     let target = header
         .or(variable.map(|name| Target::Named(Store::Variable, name)))
         .unwrap_or(Target::Body);

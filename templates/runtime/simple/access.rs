@@ -58,7 +58,8 @@ pub fn property(value: any!(), name: &str) -> Result<Value> {
         (Some(found), _) => Ok(found.clone()),
         (None, Value::Null) => Ok(Value::Null),
         (None, Value::Map(_) | Value::List(_)) if name == "size" => Ok(size(&*value).to_value()),
-        (None, other) => Err(mismatch(&format!("a map with the key `{name}`"), other)),
+        (None, Value::Map(_)) => Err(Error::failed(format!("the map has no key `{name}`"))),
+        (None, other) => Err(mismatch("a map", other)),
     }
 }
 

@@ -64,6 +64,7 @@ fn each_is_named() {
         ("", body(r#"{"amout": ${header.id}}"#), "did you mean `amount`"),
         ("", body(r#"{"reason": ${header.id}}"#), "needs the field `amount`"),
         ("", "{split: {header: id, steps: [{stop: {}}]}}".to_owned(), "only for a refusal"),
+        ("", "{to: 'sql:select 1?outputHeader=CamelHttpPath'}".to_owned(), "encodes its values"),
         ("allowedRoles: ''", String::new(), "names no role"),
         ("approval: auto, approvalEndpoint: 'direct:x'", String::new(), "has no effect"),
     ];

@@ -489,6 +489,7 @@
                 insert into manager_queue (handle, tool, customer_id, amount, reason, created)
                 values (:#CamelAiToolApprovalHandle, :#CamelAiToolName, :#customerId, :#amount, :#reason, '{{acme.today}}')
                 on conflict do nothing
+        - log: "Store credit waits for a manager. ${header.CamelAiToolApprovalUrl}"
 
 - route:
     id: sales-report

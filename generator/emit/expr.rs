@@ -68,6 +68,7 @@ impl Printer<'_, '_> {
                 Fact::Roles => "roles()",
                 Fact::ApprovedBy => "approved_by()",
                 Fact::ApprovalHandle => "approval_handle()",
+                Fact::ApprovalUrl => "approval_url()",
             }),
             ExprKind::StartValue(placeholder) => {
                 self.module.import("settings");

@@ -13,6 +13,7 @@ mod module;
 pub mod names;
 mod outside;
 mod package;
+mod readme;
 pub mod request;
 mod symbols;
 

@@ -68,6 +68,7 @@ pub fn add(
         "member": package.is_member,
         "has": has,
     "dependencies": program.dependencies,
+        "readme": super::readme::context(program, symbols),
         "folders": folders,
         "systems": systems,
         "statement_folders": folders.iter().filter(|folder| symbols.statements.values().flatten().any(|path| path.starts_with(**folder))).collect::<Vec<_>>(),

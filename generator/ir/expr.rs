@@ -61,6 +61,7 @@ pub enum Fact {
     Roles,
     ApprovedBy,
     ApprovalHandle,
+    ApprovalUrl,
 }
 
 /// A function of the runtime's `simple` module. Each takes values of any type.

@@ -1,5 +1,6 @@
 //! End-to-end tests, in one binary.
 
+mod approvals;
 mod compiler;
 mod databases;
 mod guards;

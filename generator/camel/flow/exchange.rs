@@ -34,6 +34,7 @@ const FACTS: &[(&str, Fact)] = &[
     ("CamelMcpSecurityPrincipalRoles", Fact::Roles),
     ("CamelAiToolApprovedBy", Fact::ApprovedBy),
     ("CamelAiToolApprovalHandle", Fact::ApprovalHandle),
+    ("CamelAiToolApprovalUrl", Fact::ApprovalUrl),
 ];
 
 /// How a call begins.
@@ -235,7 +236,9 @@ impl<'a> Flow<'a> {
             let ty = match fact {
                 Fact::ToolName | Fact::CallId | Fact::Principal => Type::Text,
                 Fact::Roles => Type::Text.list(),
-                Fact::ApprovedBy | Fact::ApprovalHandle => Type::Text.optional(),
+                Fact::ApprovedBy | Fact::ApprovalHandle | Fact::ApprovalUrl => {
+                    Type::Text.optional()
+                }
             };
             Some(Ok(Expr::new(ty, ExprKind::Fact(*fact))))
         })

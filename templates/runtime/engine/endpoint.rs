@@ -44,6 +44,7 @@ impl Engine {
         let mut visit = self.visit_for("endpoint", exposed, &record);
         let Ok(mut call) = visit.call(exposed.tool.name, None) else { return };
         call.approval_handle = Some(handle.clone());
+        call.approval_url = self.approval_url(handle);
         call.idempotency_key = Some(self.digests.of(&["endpoint", handle]));
 
         // A record of its own while it runs, by which recovery finds its intent after a crash.

@@ -18,6 +18,7 @@ mod pipeline;
 mod rate;
 mod records;
 mod result;
+mod review;
 mod run;
 pub mod validator;
 mod visit;
@@ -40,6 +41,8 @@ pub use exchange::{Observed, Outcome, Refusal, Request, Resumed};
 pub use operator::Waiting;
 use rate::Limiter;
 use records::Settlement;
+pub use review::{Overview, PageUrl, Reviewed, Standing, Undecided};
+pub use wording::time as rfc3339;
 
 use super::definition::Server;
 use super::handler::Environment;
@@ -59,6 +62,7 @@ pub struct Engine {
     catalog: Catalog,
     environment: OnceLock<Result<Arc<Environment>, String>>,
     observer: OnceLock<Observer>,
+    page_url: OnceLock<String>,
     rate: Limiter,
     ids: Ids,
     digests: Digests,
@@ -108,6 +112,7 @@ impl Engine {
                 catalog: Catalog::new(server, &settings),
                 environment: OnceLock::new(),
                 observer: OnceLock::new(),
+                page_url: OnceLock::new(),
                 rate: Limiter::per_minute(settings.limits.rate),
                 ids: Ids::default(),
                 digests: Digests::new(&store.digest_key()?),

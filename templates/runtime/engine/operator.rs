@@ -112,7 +112,7 @@ impl Engine {
     }
 
     /// The first decision wins. `route` is the call that takes it, if a route does.
-    fn record_verdict(
+    pub(super) fn record_verdict(
         &self,
         route: Option<&Call>,
         handle: &str,

@@ -48,6 +48,7 @@ pub struct Call {
     pub(crate) idempotency_key: Option<String>,
     pub(crate) approved_by: Option<String>,
     pub(crate) approval_handle: Option<String>,
+    pub(crate) approval_url: Option<String>,
     pub(crate) has_forms: bool,
     /// From earlier runs of this call, in the order of the questions.
     pub(crate) answers: Vec<(Question, Answer)>,
@@ -83,6 +84,7 @@ impl Call {
             idempotency_key: None,
             approved_by: None,
             approval_handle: None,
+            approval_url: None,
             has_forms: false,
             answers: Vec::new(),
             decisions: None,
@@ -115,6 +117,11 @@ impl Call {
     /// In an approval endpoint, the handle of the call that waits.
     pub fn approval_handle(&self) -> Option<&str> {
         self.approval_handle.as_deref()
+    }
+
+    /// In an approval endpoint, the link to that call on the approvals page, if its address is known.
+    pub fn approval_url(&self) -> Option<&str> {
+        self.approval_url.as_deref()
     }
 
     /// For an upstream's idempotency header. It is made from this write's record.

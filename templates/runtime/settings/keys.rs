@@ -94,6 +94,8 @@ pub static KEYS: &[Key] = &[
     generation("cameleer.api.STEM.approval", Kind::Text, "Which operations need approval"),
     generation("cameleer.api.STEM.idempotency-header", Kind::Text, "The header in which the API takes an idempotency key"),
     start("cameleer.state.url", Kind::Text, "A `postgres:` URL for the state that replicas share, which must be set at generation too; `embedded` is the state directory"),
+    start("cameleer.approvers", Kind::NamedSecrets, "`NAME=KEY,...`: who may decide at `/approvals`, which is off until this is set"),
+    start("cameleer.approvals-url", Kind::Text, "The approvals page's URL, as approvers reach it"),
     start("cameleer.audit.key", Kind::Secret, "Keys the audit log's hash chain"),
     start("cameleer.audit.file-size", Kind::Size, "The size at which the audit log begins a new file").or("64MiB"),
     start("cameleer.log.level", Kind::OneOf(&["error", "warn", "info", "debug"]), "The least that is logged").or("info"),
@@ -126,7 +128,6 @@ const UNSUPPORTED: &[(&str, &[&str])] = &[
         "a timeout apart from `camel.server.mcp-tool-timeout`",
         &["camel.server.mcp-resource-timeout", "camel.server.mcp-prompt-timeout"],
     ),
-    ("the approvals page", &["cameleer.approvers"]),
 ];
 
 const fn start(pattern: &'static str, kind: Kind, meaning: &'static str) -> Key {

@@ -42,6 +42,7 @@ pub async fn serve(
     let cannot_listen = |error| format!("cannot listen on {address}: {error}");
     let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
     let bound = listener.local_addr().map_err(cannot_listen)?;
+    router.approvals.iter().for_each(|page| page.announce(bound));
     log::info(format_args!("listening on http://{bound}{}", router.path));
 
     let connections = TaskTracker::new();

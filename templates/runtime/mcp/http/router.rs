@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::{Request, StatusCode};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::Incoming;
 use tokio::sync::Mutex;
 
@@ -14,6 +14,7 @@ use super::auth::{Auth, OpenJwt};
 use super::endpoint::Endpoint;
 use super::origin::Allowed;
 use super::response::{JSON, Response, TEXT, response};
+use crate::runtime::approvals::{self, Approvals};
 use crate::runtime::log;
 use crate::runtime::mcp::content;
 use crate::runtime::mcp::service::Service;
@@ -25,6 +26,7 @@ const READINESS_AGE: Duration = Duration::from_secs(1);
 pub struct Router {
     pub path: String,
     pub client_timeout: Duration,
+    pub approvals: Option<Approvals>,
     service: Arc<Service>,
     auth: Auth,
     allowed: Allowed,
@@ -42,12 +44,16 @@ impl Router {
         let path = settings.require("camel.server.mcp-path")?;
         let path = format!("/{}", units::unquoted(&path).trim_matches('/'));
         let is_plain = path.parse::<http::Uri>().is_ok_and(|uri| uri.path() == path);
-        if !is_plain || matches!(path.as_str(), "/healthz" | "/readyz" | "/metrics") {
+        if !is_plain
+            || approvals::is_own(&path)
+            || matches!(path.as_str(), "/healthz" | "/readyz" | "/metrics")
+        {
             return Err(format!("camel.server.mcp-path: `{path}` cannot be the endpoint's path"));
         }
         Ok(Self {
             path,
             client_timeout: settings.parse("cameleer.limits.client-timeout", units::duration)?,
+            approvals: Approvals::open(&service.engine)?,
             service: Arc::clone(service),
             auth: Auth::new(settings, jwt)?,
             allowed: Allowed::new(settings, listening)?,
@@ -65,6 +71,9 @@ impl Router {
             }
             "/readyz" => return response(StatusCode::SERVICE_UNAVAILABLE, TEXT, "not ready"),
             _ => {}
+        }
+        if let Some(approvals) = self.approvals.as_ref().filter(|_| approvals::is_own(path)) {
+            return Box::pin(self.for_approvers(approvals, request)).await;
         }
         if let Err(reason) = self.allowed.check(request.headers()) {
             return response(StatusCode::FORBIDDEN, TEXT, reason);
@@ -91,6 +100,18 @@ impl Router {
         }
         match self.read(body).await {
             Ok(body) => self.endpoint.respond(caller, head, body).await,
+            Err(refusal) => *refusal,
+        }
+    }
+
+    /// The page has keys of its own, and accepts forms from no origin but its own.
+    async fn for_approvers(&self, approvals: &Approvals, request: Request<Incoming>) -> Response {
+        if let Err(reason) = self.allowed.check_host(request.headers()) {
+            return response(StatusCode::FORBIDDEN, TEXT, reason);
+        }
+        let (head, body) = request.into_parts();
+        match self.read(body).await {
+            Ok(body) => approvals.respond(&head, &body).await.map(|it| Full::from(it).boxed()),
             Err(refusal) => *refusal,
         }
     }

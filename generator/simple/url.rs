@@ -1,27 +1,35 @@
 //! Templates that build part of a URL. Each value is encoded for where it stands.
 
 use super::Expression;
-use super::check::{Scope, concat};
+use super::check::{Checker, Scope, concat};
 use super::syntax::Node;
 use crate::config::check_no_secret;
 use crate::context::Context;
 use crate::diagnostic::Result;
-use crate::ir::{Expr, Type};
+use crate::ir::{Expr, ExprKind, Type};
 use crate::source::Span;
 
 impl Expression {
     /// A path, which may go on into a query, or just a query.
-    pub fn url(&self, cx: &Context, scope: &mut dyn Scope, mut in_query: bool) -> Result<Expr> {
-        let mut checker = self.checker(cx, scope);
-        let nodes = if let Node::Template(parts) = &self.node {
-            parts.as_slice()
-        } else {
-            std::slice::from_ref(&self.node)
-        };
+    pub fn url(&self, cx: &Context, scope: &mut dyn Scope, in_query: bool) -> Result<Expr> {
+        self.checker(cx, scope).url(&self.node, in_query)
+    }
+}
+
+impl Checker<'_> {
+    fn url(&mut self, template: &Node, mut in_query: bool) -> Result<Expr> {
         let mut parts = Vec::new();
         let mut follows_equals = false;
-        for node in nodes {
-            let value = checker.value(node)?;
+        for node in pieces(template) {
+            if let Node::Conditional(test, then, otherwise) = node
+                && [then, otherwise].iter().any(|arm| shapes_url(arm, in_query))
+            {
+                let test = self.test(test)?;
+                let (then, otherwise) = (self.url(then, in_query)?, self.url(otherwise, in_query)?);
+                parts.push(Expr::new(Type::Text, ExprKind::Conditional(test, then, otherwise)));
+                continue;
+            }
+            let value = self.value(node)?;
             let escaped = |value| Expr::apply("escape_url", Type::Text.optional(), vec![value]);
             parts.push(match node {
                 Node::Text(text) => {
@@ -45,4 +53,21 @@ impl Expression {
         }
         Ok(concat(parts))
     }
+}
+
+fn pieces(node: &Node) -> &[Node] {
+    if let Node::Template(parts) = node { parts } else { std::slice::from_ref(node) }
+}
+
+/// Whether a conditional's arm adds a parameter or a segment, as `'&page=${header.page}'` does, and
+/// so is no mere value.
+fn shapes_url(arm: &Node, in_query: bool) -> bool {
+    let marks: &[char] = if in_query { &['='] } else { &['/', '?'] };
+    pieces(arm).iter().any(|piece| match piece {
+        Node::Text(text) => text.contains(marks),
+        Node::Conditional(_, then, otherwise) => {
+            shapes_url(then, in_query) || shapes_url(otherwise, in_query)
+        }
+        _ => false,
+    })
 }

@@ -138,3 +138,17 @@
               ${exchangeId == header.CamelAiToolCallId} {{greeting}} ${properties:absent:default} ${header.t > {{threshold}}}
               \{{kept\}} C:\dir a\tb $simple{in.header.T}
 #> facts {"t": 1700000000000} => 2023-11-14T23:43:20.000 true 8 facts-route facts local true Hello default true {{kept}} C:\dir a	b 1700000000000
+
+- from:
+    uri: ai-tool:url_parts?parameter.s=string&parameter.page=string
+    steps:
+      - setHeader:
+          name: CamelHttpPath
+          simple: /orders/${header.s}${header.page != null ? '/pages/${header.page}' : ''}
+      - setHeader:
+          name: CamelHttpQuery
+          simple: "q=${header.s}&unit=${header.page ? 'R&D' : header.s}${header.page != null ? '&page=${header.page}' : ''}"
+      - setBody: {simple: "${header.CamelHttpPath} ${header.CamelHttpQuery}"}
+#> url_parts {"s": "a/b?c"} => /orders/a%2Fb%3Fc q=a%2Fb%3Fc&unit=a%2Fb%3Fc
+#> url_parts {"s": "a", "page": "1&x=2"} => /orders/a/pages/1%26x%3D2 q=a&unit=R%26D&page=1%26x%3D2
+#> url_parts {"s": "a", "page": ".."} => refused: A value for an address must not be empty, `.` or `..`, or hold `../`.

@@ -57,8 +57,10 @@ impl Checker<'_> {
             (Type::Enum(own), Type::Enum(other)) => {
                 is_equality && own == other && !is_numeral(&right)
             }
-            // Two texts that are all digits compare as numbers.
-            (Type::Text, Type::Text) => right.is_constant() && !is_numeral(&right),
+            // Two texts may compare as numbers.
+            (Type::Text, Type::Text) => right.as_text().is_some_and(|text| {
+                if is_equality { !is_numeral(&right) } else { text.trim().parse::<f64>().is_err() }
+            }),
             _ => false,
         };
         match comparison {

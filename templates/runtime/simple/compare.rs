@@ -63,10 +63,21 @@ pub fn eq(left: any!(), right: any!()) -> bool {
     matches!(order(&left.as_value(), &right.as_value()), Ok(Some(Ordering::Equal)))
 }
 
+/// Two texts that are numbers, such as `1000.00` and `500`, are ordered as numbers. For equality
+/// they stay texts, since the versions `1.1` and `1.10` differ.
+fn rank(left: &Value, right: &Value) -> Result<Option<Ordering>> {
+    if let (Value::Text(left), Value::Text(right)) = (left, right)
+        && let Some((left, right)) = Number::parse(left.trim()).zip(Number::parse(right.trim()))
+    {
+        return Ok(left.partial_cmp(&right));
+    }
+    order(left, right)
+}
+
 macro_rules! ordering {
     ($($name:ident $test:ident),+) => {
         $(pub fn $name(left: any!(), right: any!()) -> Result<bool> {
-            Ok(order(&left.as_value(), &right.as_value())?.is_some_and(Ordering::$test))
+            Ok(rank(&left.as_value(), &right.as_value())?.is_some_and(Ordering::$test))
         })+
     };
 }

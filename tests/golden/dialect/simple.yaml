@@ -27,6 +27,15 @@
 #> compare_texts {"t": "a"} => false false false true false false true false true false true
 
 - from:
+    uri: ai-tool:order_texts?parameter.s=string&parameter.t=string
+    steps:
+      - setBody: {simple: "${header.s > header.t} ${header.s > '500.5'} ${header.s == header.t} ${header.s < '2027-02-01'}"}
+#> order_texts {"s": "1000.00", "t": "500"} => true true false true
+#> order_texts {"s": "-9", "t": "-10"} => true false false true
+#> order_texts {"s": "1.10", "t": "1.1"} => false false false true
+#> order_texts {"s": "2027-03-01", "t": "2027-01-15"} => true false false false
+
+- from:
     uri: ai-tool:match_text?parameter.s=string&parameter.size.enum=S,M,L
     steps:
       - setBody:

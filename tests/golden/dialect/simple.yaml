@@ -153,7 +153,7 @@
     steps:
       - setHeader:
           name: CamelHttpPath
-          simple: /orders/${header.s}${header.page != null ? '/pages/${header.page}' : ''}
+          simple: "/orders/${header.s}${header.page != null ? '/pages/${header.page}' : ''}"
       - setHeader:
           name: CamelHttpQuery
           simple: "q=${header.s}&unit=${header.page ? 'R&D' : header.s}${header.page != null ? '&page=${header.page}' : ''}"

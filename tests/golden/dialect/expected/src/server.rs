@@ -33,6 +33,7 @@ pub static SERVER: Server = Server {
         &tools::editor::TOOL,
         &tools::order_numbers::TOOL,
         &tools::compare_texts::TOOL,
+        &tools::order_texts::TOOL,
         &tools::match_text::TOOL,
         &tools::connect::TOOL,
         &tools::fall_back::TOOL,
@@ -43,6 +44,7 @@ pub static SERVER: Server = Server {
         &tools::maps::TOOL,
         &tools::conversions::TOOL,
         &tools::facts::TOOL,
+        &tools::url_parts::TOOL,
         &tools::one_item::TOOL,
         &tools::bound_values::TOOL,
         &tools::targets::TOOL,
@@ -58,5 +60,6 @@ pub static SERVER: Server = Server {
     prompts: &[],
     resource_tool: None,
     discovery: false,
+    shared_state: None,
     redact: &[],
 };

@@ -19,5 +19,6 @@ pub static SERVER: Server = Server {
     prompts: &[],
     resource_tool: None,
     discovery: false,
+    shared_state: None,
     redact: &[],
 };

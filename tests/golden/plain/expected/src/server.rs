@@ -13,5 +13,6 @@ pub static SERVER: Server = Server {
     prompts: &[&prompts::thank::PROMPT],
     resource_tool: None,
     discovery: false,
+    shared_state: None,
     redact: &[],
 };

@@ -239,7 +239,12 @@ impl Engine {
             }
             let named = self.current(tables, tables.by_id(repeat_of)?)?;
             match named.filter(|named| named.origin == key) {
-                Some(named) if named.has_ended() => return Ok((repeat_key, None)),
+                // A caller who has not heard the outcome is still asking for it.
+                Some(named)
+                    if named.has_ended() && named.parked.as_ref().is_none_or(|it| it.delivered) =>
+                {
+                    return Ok((repeat_key, None));
+                }
                 Some(named) => key = named.key,
                 None => {}
             }

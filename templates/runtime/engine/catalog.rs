@@ -120,7 +120,7 @@ impl Exposed {
     }
 
     pub fn present(&self, reply: Reply, limits: &Limits) -> Reply {
-        result::present_with_advice(reply, self.redactor(), limits, self.tool.input_schema)
+        result::present_with_advice(reply, self.redactor(), limits, Some(self.tool))
     }
 
     pub fn listing(&self) -> Listing {

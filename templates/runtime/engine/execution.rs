@@ -148,9 +148,8 @@ impl Engine {
 
         // The client has its reply now, so the record is needed only to stop a second write.
         let mut is_kept = true;
-        if let Some(form) = form {
-            let was_declined = form.answers.iter().any(|(_, action, _)| action != "accept");
-            let is_void = !has_committed || was_declined || call.is_some_and(Call::is_undone);
+        if form.is_some() {
+            let is_void = !has_committed || call.is_some_and(Call::is_undone);
             is_kept = window.is_some() && (is_irreversible || !is_void);
             if !is_kept {
                 record.release_key();

@@ -38,6 +38,7 @@ pub struct Call {
     /// How many things that no rollback takes back may have been sent.
     sent: usize,
     questions_asked: usize,
+    keys_given: usize,
     expects_failures: bool,
     /// The route rolled back, and has begun no write since.
     is_undone: bool,
@@ -75,6 +76,7 @@ impl Call {
             transactions: Vec::new(),
             sent: 0,
             questions_asked: 0,
+            keys_given: 0,
             expects_failures: false,
             is_undone: false,
             last_progress: Mutex::new(None),
@@ -127,6 +129,13 @@ impl Call {
     /// For an upstream's idempotency header. It is made from this write's record.
     pub fn idempotency_key(&self) -> Option<&str> {
         self.idempotency_key.as_deref()
+    }
+
+    /// For each request in turn, since an upstream takes a second use of a key for a replay.
+    pub fn next_idempotency_key(&mut self) -> String {
+        self.keys_given += 1;
+        let key = self.idempotency_key.as_deref().unwrap_or(&self.id);
+        if self.keys_given == 1 { key.to_owned() } else { format!("{key}-{}", self.keys_given) }
     }
 
     pub fn value(&self, value: StartValue) -> &str {
@@ -225,7 +234,7 @@ impl Call {
 
     /// For another run from the route's start.
     pub(crate) fn restart(&mut self) {
-        (self.questions_asked, self.is_undone) = (0, false);
+        (self.questions_asked, self.keys_given, self.is_undone) = (0, 0, false);
     }
 
     /// Whether this call may change the database. All others are opened read-only.

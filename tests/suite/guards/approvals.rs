@@ -145,3 +145,34 @@ async fn past_the_limit_no_more_calls_are_parked() {
     command(&till, &["tool", "deny", &handle, "--by", "jo"]).await;
     assert_has(&client.call("pay", payment("b")).await.text(), "waiting for approval until");
 }
+
+#[tokio::test]
+async fn asking_after_a_call_with_its_handle_as_repeat_of_gives_the_outcome() {
+    let till = till();
+    let (_server, client) = serve(&till).await;
+    let handle = handle_in(&client.call("pay", payment("a")).await);
+    let mut asking = payment("a");
+    asking["repeatOf"] = json!(handle);
+    assert_has(&client.call("pay", asking.clone()).await.text(), "Still waiting");
+    command(&till, &["tool", "approve", &handle]).await;
+    assert_eq!(client.call("pay", asking).await.text(), "Entry 1");
+}
+
+#[tokio::test]
+async fn an_authenticated_caller_neither_approves_its_own_call_nor_sees_anothers() {
+    let [ann, bob] = ["the-key-that-ann-has", "the-key-that-bob-has"];
+    let till = till().prop("camel.server.mcp-auth", "api-key");
+    let server = till.prop("camel.server.mcp-api-keys", &format!("ann={ann},bob={bob}")).listen();
+    let url = server.url().await;
+    let with = async |key| {
+        Client::connect(&url, Some(key), Era::Modern, Forms::Unsupported).await.unwrap()
+    };
+    let (ann, bob) = (with(ann).await, with(bob).await);
+    let handle = handle_in(&ann.call("pay", payment("a")).await);
+    let approve = json!({ "handle": handle, "verdict": "approve" });
+    assert_refused(&ann.call("decide", approve.clone()).await, "their own call");
+    assert_refused(&status(&bob, &handle).await, "no call with that handle");
+    assert_has(&bob.call("decide", approve).await.text(), "approved by bob");
+    assert_eq!(ann.call("pay", payment("a")).await.text(), "Entry 1");
+    assert_ne!(handle_in(&bob.call("pay", payment("a")).await), handle);
+}

@@ -177,3 +177,15 @@ async fn an_answer_counts_only_for_its_question_and_must_fit_it() {
     let asked = round(&client, answering(request, &asked, json!({ "n": 1 }))).await.unwrap();
     assert_has(&asked.to_string(), "How many of the 1?");
 }
+
+#[tokio::test]
+async fn a_write_that_commits_after_a_declined_question_is_remembered() {
+    let till = till();
+    let server = till.listen();
+    let client = connect(&server, Era::Modern, Forms::Supported).await;
+    for _ in 0..2 {
+        client.will_answer(Answer::Decline);
+        assert_eq!(client.call("add_and_offer", json!({ "text": "a" })).await.texts[0], "Added");
+    }
+    assert_eq!((client.take_forms().len(), count(&till, "entries")), (1, 1));
+}

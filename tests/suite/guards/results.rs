@@ -77,3 +77,10 @@ async fn a_large_result_is_cut_after_redaction_and_says_so() {
     assert!(kept.ends_with("é[REDACTED:cre") && cut.raw["structuredContent"].is_null());
     assert_has(&echo("é".repeat(5000)).await.text(), "only the first 999 follow");
 }
+
+#[tokio::test]
+async fn a_cut_result_of_a_write_does_not_invite_another() {
+    let (_server, client) = serve(&till().prop("cameleer.limits.result-size", "5")).await;
+    let text = client.call("add", json!({ "text": "a" })).await.text();
+    assert!(text.contains("Do not make the call again") && !text.contains("Narrow"), "{text}");
+}

@@ -52,10 +52,15 @@ pub fn error(message: impl Display) {
     with_fields(Level::Error, message, &[]);
 }
 
-/// Masked, and with nothing that could move a terminal's cursor or reorder a line.
+/// Masked and escaped.
 pub fn printable(text: &str) -> String {
+    escaped(&redact::ALWAYS.text(text))
+}
+
+/// With nothing that could move a terminal's cursor or reorder a line.
+pub fn escaped(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
-    for character in redact::ALWAYS.text(text).chars() {
+    for character in text.chars() {
         let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         if character.is_control() || reorders {
             line.extend(character.escape_default());

@@ -21,7 +21,7 @@ pub struct Waiting {
     pub handle: String,
     pub tool: String,
     pub caller: String,
-    /// With cards and secrets masked.
+    /// Masked already. Show them through `log::escaped`, which hides nothing more.
     pub arguments: serde_json::Value,
     pub requested: String,
     pub expires: String,

@@ -126,12 +126,8 @@ impl Call {
         self.approval_url.as_deref()
     }
 
-    /// For an upstream's idempotency header. It is made from this write's record.
-    pub fn idempotency_key(&self) -> Option<&str> {
-        self.idempotency_key.as_deref()
-    }
-
-    /// For each request in turn, since an upstream takes a second use of a key for a replay.
+    /// For an upstream's idempotency header, made from this write's record. Each request gets its
+    /// own, since a second use of a key is taken for a replay.
     pub fn next_idempotency_key(&mut self) -> String {
         self.keys_given += 1;
         let key = self.idempotency_key.as_deref().unwrap_or(&self.id);

@@ -66,13 +66,13 @@ impl Request {
 fn complete(
     request: &mut Parts,
     upstream: &Upstream,
-    call: &Call,
+    call: &mut Call,
 ) -> Result<Option<bytes::Bytes>, String> {
     request.fault.take().map_or(Ok(()), Err)?;
     let headers = &mut request.headers;
     headers.entry(ACCEPT).or_insert(HeaderValue::from_static("application/json"));
     if let Some(name) = request.idempotency_header {
-        headers.extend(header(name, call.idempotency_key().unwrap_or(call.id())));
+        headers.extend(header(name, &call.next_idempotency_key()));
     }
     let body = request.body.take().map(Body::write).transpose()?.flatten();
     match &body {

@@ -85,3 +85,16 @@ async fn the_audit_log_masks_cards_and_secrets_with_no_redaction_asked_for() {
     let note = client.read(&format!("note://{}/view", SECRET.replace(' ', "%20"))).await.unwrap();
     assert_eq!(note.text(), "Note: [REDACTED:secret]");
 }
+
+#[tokio::test]
+async fn text_that_poses_as_a_secret_is_not_hidden_from_the_approver() {
+    let till = till();
+    let (server, formless) = serve(&till).await;
+    let user = connect(&server, Era::Modern, Forms::Supported).await;
+    let sly = payment("token=to-be-seen");
+    user.call("pay", sly.clone()).await;
+    assert_has(&user.take_forms()[0].message, "token=to-be-seen");
+    formless.call("pay", sly.clone()).await;
+    assert_eq!(waiting(&till).await[0]["arguments"], sly);
+    assert_has(&command(&till, &["tool", "approvals"]).await, "token=to-be-seen");
+}

@@ -20,6 +20,8 @@ fn text_is_read_as_a_value_only_where_no_text_is_admitted() {
         (integer.clone(), json!("1007"), json!(1007)),
         (integer.clone(), json!(" 20.0 "), json!(20)),
         (integer.clone(), json!("9007199254740993"), json!(9_007_199_254_740_993_i64)),
+        (json!({ "type": "number" }), json!("0.0000000100"), json!(1e-8)),
+        (json!({ "type": "number" }), json!(6.02e23), json!(6.02e23)),
         (json!({ "type": "boolean" }), json!("false"), json!(false)),
         (json!({ "enum": [1, 2] }), json!("2"), json!(2)),
         (json!({ "anyOf": [integer, { "type": "null" }] }), json!("3"), json!(3)),
@@ -40,6 +42,8 @@ fn text_is_read_as_a_value_only_where_no_text_is_admitted() {
         (json!({ "type": "number" }), json!("null")),
         (json!({ "type": "number" }), json!("123456789012345678901234567890")),
         (json!({ "anyOf": [integer, { "type": "string", "pattern": "^x" }] }), json!("12")),
+        (json!({ "type": "number" }), json!("1.123456789012345678")),
+        (json!({}), serde_json::from_str("[123456789012345678901234]").unwrap()),
         (json!({ "type": "string" }), json!(12)),
     ];
     for (property, given) in refused {

@@ -97,6 +97,22 @@ fn timestamps_tracking_numbers_and_fractions_stay_whole() {
 }
 
 #[test]
+fn a_card_is_found_across_lines_between_dots_and_in_escaped_json() {
+    for card in ["4111 1111 1111 \r\n1111", "4111\t1111\t1111\t1111", "4111.1111.1111.1111"] {
+        assert_eq!(cards().json(&json!([card]).to_string()), json!([MASK]).to_string());
+    }
+    for before in ["card%3A%22", "%C2%A0", "100%"] {
+        assert_eq!(
+            cards().text(&format!("{before}4111111111111111%22")),
+            format!("{before}{MASK}%22")
+        );
+    }
+    for kept in ["4111.1111 1111.1111", "4111 1111.1111 1111", "411\n11111\n1111\n1111"] {
+        assert_eq!(cards().text(kept), kept);
+    }
+}
+
+#[test]
 fn a_number_that_fails_luhn_or_begins_as_no_card_does_is_kept() {
     for text in ["4111 1111 1111 1112", "1111 1111 1111 1117", "411111111117"] {
         assert_eq!(cards().text(text), text);
@@ -219,6 +235,10 @@ fn a_secret_is_known_by_the_name_before_it() {
     let cases = [
         ("postgres://app:p@ss@db/shop", "postgres://app:*@db/shop"),
         ("?user=a&api_key=abc&page=2", "?user=a&api_key=*&page=2"),
+        (
+            r#"{"session_token":"a","cvc":1,"password":[["b"],"c"],"d":["e"]}"#,
+            r#"{"session_token":"*","cvc":"*","password":[["*"],"*"],"d":["e"]}"#,
+        ),
         ("Authorization: Bearer abc", "Authorization: Bearer *"),
         ("password = \"two words\" next", "password = \"*\" next"),
         (

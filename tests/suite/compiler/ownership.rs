@@ -101,7 +101,10 @@ fn only_its_own_files_are_deleted_and_only_changed_ones_written() {
         |path: &str| folder.path("out").join(path).metadata().unwrap().modified().unwrap();
     let written =
         folder.files("out").into_keys().filter(|path| modified(path) != SystemTime::UNIX_EPOCH);
-    assert_eq!(Vec::from_iter(written), [".cameleer-gen", "src/server.rs", "src/tools/mod.rs"]);
+    assert_eq!(
+        Vec::from_iter(written),
+        [".cameleer-gen", "README.md", "src/server.rs", "src/tools/mod.rs"]
+    );
 }
 
 #[test]

@@ -2,8 +2,7 @@
 //!
 //! @generated from `names.yaml`, route `type`. Edit the spec, not this file.
 
-use crate::routes::self_value;
-use crate::routes::serde_json_2;
+use crate::routes::{self_value, serde_json_2};
 use crate::runtime::prelude::*;
 
 pub static TOOL: Tool = Tool {
@@ -32,7 +31,7 @@ pub static TOOL: Tool = Tool {
     hints: Hints::NONE,
     effects: Effects::NONE,
     guards: Guards::DEFAULT,
-    fingerprint: "87b5b07d18f53e89",
+    fingerprint: "a0af2405867ca379",
     handler: handler!(run),
 };
 

@@ -25,7 +25,7 @@ pub fn parse(file: &File, max_depth: usize) -> Result<Vec<Node>> {
 
 fn syntax_error(file: &File, error: &granit_parser::ScanError, max_depth: usize) -> Diagnostic {
     let at = file.text.floor_char_boundary(error.marker().byte_offset().unwrap_or_default());
-    if matches!(error.kind(), granit_parser::ErrorKind::RecursionLimitExceeded { .. }) {
+    if matches!(error.kind(), granit_parser::ErrorKind::RecursionLimitExceeded) {
         return too_deep(max_depth, file.span(at..at));
     }
     let line_start = file.text[..at].rfind('\n').map_or(0, |end| end + 1);

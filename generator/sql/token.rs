@@ -177,3 +177,39 @@ fn braced_length(sql: &str) -> usize {
     });
     end.map_or(sql.len(), |at| at + 1)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn random_text(random: &mut fastrand::Rng) -> String {
+        let pieces: Vec<_> =
+            r#"' " ` \ $ $$ $q$ E e é : # - -- /* */ /*! [ ] ${ {{ } ? 1"#.split(' ').collect();
+        (0..random.usize(..8)).map(|_| pieces[random.usize(..pieces.len())]).collect()
+    }
+
+    #[test]
+    fn tokens_add_up_and_a_string_is_one_whatever_it_holds() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..20_000 {
+            let text = random_text(&mut random);
+            let doubled = text.replace('\'', "''");
+            let escaped = text.replace('\\', r"\\").replace('\'', r"\'");
+            for (engine, string) in [
+                (Engine::Sqlite, format!("'{doubled}'")),
+                (Engine::Postgres, format!("'{doubled}'")),
+                (Engine::Postgres, format!("E'{escaped}'")),
+                (Engine::Postgres, format!("$tag${text}$tag$")),
+                (Engine::MySql, format!("'{escaped}'")),
+            ] {
+                assert_eq!(
+                    tokens_of(engine, &text).map(|token| token.text).collect::<String>(),
+                    text
+                );
+                let sql = format!("{string}:#x");
+                let texts: Vec<_> = tokens_of(engine, &sql).map(|token| token.text).collect();
+                assert_eq!(texts, [&string, ":", "#", "x"], "{engine:?}");
+            }
+        }
+    }
+}

@@ -113,7 +113,7 @@ impl Server {
         let (program, arguments, setup) = match self.engine {
             Engine::Postgres => (
                 "initdb",
-                "-D data -U app --pwfile setup -A scram-sha-256 -E UTF8 --locale C --no-sync",
+                "-D data -U app --pwfile setup -A password -E UTF8 --locale C --no-sync",
                 PASSWORD.to_owned(),
             ),
             Engine::MariaDb => (
@@ -129,6 +129,12 @@ impl Server {
         let status = self.command(program).args(arguments.split(' ')).status();
         let status = status.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
         assert!(status.success(), "{}", self.log());
+        if self.engine == Engine::Postgres {
+            // SCRAM, the usual way, is slow in a debug build. So only `app` asks for it.
+            let rules =
+                "host app all 127.0.0.1/32 scram-sha-256\nhost all all 127.0.0.1/32 password";
+            std::fs::write(self.folder().join("data/pg_hba.conf"), rules).unwrap();
+        }
     }
 
     fn try_start(&mut self) -> bool {

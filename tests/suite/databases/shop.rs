@@ -47,7 +47,8 @@ fn the_shop_passes_its_scenarios_on_postgres() {
         "{unnamed:?}"
     );
 
-    let output = support::succeed(test().env("CAMELEER_SCRATCH_POSTGRES_URL", &url));
+    let output =
+        support::succeed(test().env("CAMELEER_SCRATCH_POSTGRES_URL", server.url("postgres")));
     let scenarios = std::fs::read_to_string(folder.join("tests/scenarios.rs")).unwrap();
     let passed = format!("{} passed; 0 failed; 0 ignored", scenarios.matches("#[test]").count());
     assert!(String::from_utf8_lossy(&output.stdout).contains(&passed), "{output:?}");

@@ -882,6 +882,13 @@
         mimeType: application/json
         tags: acme
       steps:
+        # A URI's parts are text, and PostgreSQL takes none but digits as a number.
+        - filter:
+            simple: "${header.orderId} !regex '[0-9]{1,18}'"
+            steps:
+              - setBody:
+                  simple: "Order ${header.orderId} does not exist. Orders have numbers, such as 1007."
+              - to: direct:refuse
         - to: direct:describe-order
 
 # ---------------------------------------------------------------- Prompts

@@ -65,7 +65,8 @@ impl<'a> Stage<'a> {
             deployment = deployment.prop(key, value);
         }
         // These come last, so that nothing overrides them.
-        deployment = deployment.prop("camel.server.mcp-auth", "none");
+        deployment =
+            deployment.prop("camel.server.mcp-auth", "none").prop("cameleer.state.url", "embedded");
         let mut databases = BTreeMap::new();
         for (index, source) in scenario.server.databases.iter().enumerate() {
             let fresh = Fresh::create(source, deployment.folder().join(format!("{index}.db")))

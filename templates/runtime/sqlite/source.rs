@@ -134,7 +134,11 @@ fn prepare_file(
 ) -> Result<PathBuf, Box<dyn std::error::Error>> {
     let folder = path.parent().unwrap_or(path);
     if in_state_dir {
-        std::fs::create_dir_all(folder)?;
+        // Private, as a state directory that exists already may not be.
+        let mut builder = std::fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(folder)?;
     } else if migrations.is_empty() && !path.try_exists()? {
         return Err("there is no such file, and there are no migrations to create it from".into());
     } else if !folder.try_exists()? {

@@ -169,3 +169,16 @@ async fn rows_without_end_are_refused_at_the_limit() {
     );
     assert_eq!(client.call("count_up", json!({"last": 20_000})).await.text(), "20000");
 }
+
+#[tokio::test]
+#[cfg(unix)]
+async fn databases_are_private_in_a_state_directory_that_is_not() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let (deployment, _stock) = with_stock(PARTS);
+    std::fs::create_dir(deployment.state_dir()).unwrap();
+    std::fs::set_permissions(deployment.state_dir(), PermissionsExt::from_mode(0o755)).unwrap();
+    let _client = connect(&deployment).await;
+    let folder = diary_path(&deployment).parent().unwrap().metadata().unwrap();
+    assert_eq!(folder.permissions().mode() & 0o777, 0o700);
+}

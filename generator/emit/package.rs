@@ -24,20 +24,17 @@ pub fn add(
     let has_jwt = program.verifies_tokens;
     let shares_state = program.settings.defaults.iter().any(|(key, _)| key == "cameleer.state.url");
     let has = json!({
-        "shared_state": shares_state,
-        "sqlite": uses(Engine::Sqlite),
+        "apis": !program.apis.is_empty(),
+        "bean": !program.beans.is_empty(),
+        "jwt": has_jwt,
+        "mysql": uses(Engine::MySql),
         "postgres": uses(Engine::Postgres) || shares_state,
         "postgres_source": uses(Engine::Postgres),
-        "mysql": uses(Engine::MySql),
-        "remote_sql": uses(Engine::Postgres) || uses(Engine::MySql),
-        "upstream": !program.apis.is_empty() || has_jwt,
-    "apis": !program.apis.is_empty(),
-        "bean": !program.beans.is_empty(),
-    "jwt": has_jwt,
-    "scenarios": package.scenarios.is_some(),
         "remote_sql": uses(Engine::Postgres) || uses(Engine::MySql) || shares_state,
-        "upstream": !program.apis.is_empty(),
         "scenarios": package.scenarios.is_some(),
+        "shared_state": shares_state,
+        "sqlite": uses(Engine::Sqlite),
+        "upstream": !program.apis.is_empty() || has_jwt,
     });
     let mut systems: Vec<_> =
         program.databases.iter().map(|each| database::definition(files, each, symbols)).collect();

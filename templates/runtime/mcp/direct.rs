@@ -47,14 +47,14 @@ struct Params {
 
 impl Call {
     /// `session` is the one that the message came in, if any.
-    pub fn parse(message: &[u8], session: Option<&Session>) -> Option<Self> {
+    pub fn parse(message: &[u8], service: &Service, session: Option<&Session>) -> Option<Self> {
         let Object(Message { jsonrpc: "2.0", id, method: "tools/call", params: Object(params) }) =
             serde_json::from_str(str::from_utf8(message).ok()?).ok()?
         else {
             return None;
         };
         // Progress is sent before the result, which takes rmcp's streams.
-        if params.meta.contains_key("progressToken") {
+        if params.meta.contains_key("progressToken") && service.reports_progress(&params.name) {
             return None;
         }
         let version = params.meta.get("io.modelcontextprotocol/protocolVersion");

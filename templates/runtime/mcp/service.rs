@@ -63,6 +63,13 @@ impl Service {
         }))
     }
 
+    /// Under discovery, one name may stand for any tool.
+    pub(super) fn reports_progress(&self, name: &str) -> bool {
+        let server = self.engine.server();
+        let mut reporting = server.tools.iter().filter(|tool| tool.effects.reports_progress);
+        reporting.any(|tool| server.discovery || tool.name == name)
+    }
+
     /// The tool, if clients must repeat some of its arguments in HTTP headers.
     pub(super) fn mirroring_tool(&self, name: &str) -> Option<&Tool> {
         let mirroring = self.mirroring_tools.get_or_init(|| {

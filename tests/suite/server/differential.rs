@@ -15,6 +15,7 @@ const CALLS: &[(&str, &str)] = &[
     ("greet", "{}"),
     ("echo", r#"{"text":"\ud83d\ude00\r\n"}"#),
     ("list_notes", "{}"),
+    ("photograph", "{}"),
     ("unknown", "{}"),
 ];
 const VERSION: &str = r#""io.modelcontextprotocol/protocolVersion""#;

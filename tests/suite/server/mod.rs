@@ -2,8 +2,10 @@
 
 mod callers;
 mod cli;
+mod conformance;
 mod differential;
 mod http;
+mod jwt;
 mod lifecycle;
 mod operations;
 mod protocol;

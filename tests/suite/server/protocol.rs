@@ -5,6 +5,7 @@ use rmcp::ServiceError;
 use serde_json::{Value, json};
 
 use super::desk;
+use super::wire::{Http, Pipes, request};
 
 #[track_caller]
 fn code<T: std::fmt::Debug>(result: Result<T, ServiceError>) -> i32 {
@@ -97,6 +98,51 @@ async fn one_form_decides_a_destructive_call() {
             assert_eq!(client.take_forms().len(), 1, "{mode}");
             let notes = client.call("list_notes", json!({})).await.json();
             assert_eq!(notes.as_array().unwrap().len(), notes_left, "{mode}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn pictures_and_output_schemas_reach_the_client() {
+    for mode in Mode::ALL {
+        let client = Client::start(&desk(), mode, Forms::Unsupported).await;
+        let blocks = json!([
+            {"type": "image", "mimeType": "image/png", "data": "iVBORw=="},
+            {"type": "resource", "resource": {"uri": "desk://caption", "mimeType": "text/plain", "text": "The desk"}},
+        ]);
+        assert_eq!(client.call("photograph", json!({})).await.raw["content"], blocks);
+        let logo = json!([{"uri": "desk://logos/1", "mimeType": "image/png", "blob": "iVBORw=="}]);
+        assert_eq!(client.read("desk://logos/1").await.unwrap().raw["contents"], logo);
+
+        let tools = client.service.list_all_tools().await.unwrap();
+        let tidy = json!(tools.iter().find(|tool| tool.name == "tidy"));
+        assert_eq!(tidy["outputSchema"]["properties"]["tidied"]["type"], "integer");
+        assert_eq!(
+            client.call("tidy", json!({})).await.raw["structuredContent"],
+            json!({"tidied": 2})
+        );
+    }
+}
+
+#[tokio::test]
+async fn progress_comes_before_the_result() {
+    let server = desk().listen();
+    for era in Era::ALL {
+        let mut call: Value =
+            request(era, 1, "tools/call", json!({"name": "tidy"})).parse().unwrap();
+        call["params"]["_meta"]["progressToken"] = json!("p");
+        let mut pipes = Pipes::open(&desk(), era).await;
+        pipes.send(&call.to_string()).await;
+        let on_stdio = [pipes.receive().await, pipes.receive().await, pipes.receive().await];
+        let stream = Http::calling(&server, era, "tidy").await.send(&call.to_string()).await.body;
+        let on_http = stream.lines().filter_map(|line| line.strip_prefix("data:")?.parse().ok());
+        for messages in [on_stdio.into_iter().flatten().collect::<Vec<Value>>(), on_http.collect()]
+        {
+            for (message, done) in messages.iter().zip([1.0, 2.0]) {
+                let report = json!({"progressToken": "p", "progress": done, "total": 2.0, "message": "Drawers"});
+                assert_eq!(message["params"], report);
+            }
+            assert_eq!(messages[2]["result"]["structuredContent"]["tidied"], 2);
         }
     }
 }

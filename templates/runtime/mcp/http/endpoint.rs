@@ -83,7 +83,7 @@ impl Endpoint {
             Some(id) => Some(self.sessions.find(id).await?),
             None => None,
         };
-        let call = direct::Call::parse(body, session.as_deref())?;
+        let call = direct::Call::parse(body, &self.service, session.as_deref())?;
         let is_plain = if call.is_modern {
             version == Some(ProtocolVersion::V_2026_07_28.as_str())
                 && self.headers_repeat(&call, headers)

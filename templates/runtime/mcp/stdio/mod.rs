@@ -83,7 +83,7 @@ impl Connection {
     }
 
     fn dispatch(self: &Arc<Self>, message: Vec<u8>) {
-        let parse = || direct::Call::parse(&message, Some(&self.session));
+        let parse = || direct::Call::parse(&message, &self.service, Some(&self.session));
         let Some(call) = self.has_begun.load(Ordering::Acquire).then(parse).flatten() else {
             _ = self.to_rmcp.send(message);
             return;

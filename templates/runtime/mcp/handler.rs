@@ -18,7 +18,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::service::{Sender, Service, ToolCall};
 use super::session::{self, Session};
 use super::{catalog, content, progress};
-use crate::runtime::definition::Guards;
+use crate::runtime::definition::{self, Guards};
 use crate::runtime::engine::{Outcome, Refusal, Resumed};
 use crate::runtime::handler::{ProgressSink, Question};
 use crate::runtime::log;
@@ -58,6 +58,10 @@ impl Handler {
         sender.ok_or_else(|| ErrorData::internal_error("The caller is not known.", None))
     }
 
+    fn tool(&self, name: &str) -> Option<&'static definition::Tool> {
+        self.service.engine.server().tools.iter().copied().find(|tool| tool.name == name)
+    }
+
     fn stamp(&self, context: &Context) -> Option<MetaObject> {
         is_modern(context).then(|| self.service.stamp.clone())
     }
@@ -93,7 +97,11 @@ impl Handler {
         loop {
             outcome = match outcome {
                 Outcome::Reply(reply) => {
-                    return Ok(content::tool_result(reply).with_meta(self.stamp(context)).into());
+                    let has_schema =
+                        self.tool(&params.name).is_some_and(|tool| tool.output_schema.is_some());
+                    return Ok(content::tool_result(reply, has_schema)
+                        .with_meta(self.stamp(context))
+                        .into());
                 }
                 Outcome::Invalid(message) => return Err(ErrorData::invalid_params(message, None)),
                 Outcome::Ask { question, state } if is_modern(context) => {
@@ -115,9 +123,8 @@ impl Handler {
         question: Question,
         context: &Context,
     ) -> Result<serde_json::Value> {
-        let known = self.service.engine.server().tools.iter().find(|known| known.name == tool);
         let patience =
-            known.map_or(Guards::DEFAULT.approval_timeout, |t| t.guards.approval_timeout);
+            self.tool(tool).map_or(Guards::DEFAULT.approval_timeout, |t| t.guards.approval_timeout);
         let asking =
             context.peer.create_elicitation_with_timeout(content::form(question)?, Some(patience));
         Ok(match self.service.stopping.run_until_cancelled(asking).await {

@@ -199,13 +199,7 @@ pub fn canonical(key: &str) -> String {
     if !key.starts_with("camel.") {
         return key.to_owned();
     }
-    let mut kebab = String::new();
-    for c in key.chars() {
-        if c.is_ascii_uppercase() && kebab.ends_with(|last: char| last.is_ascii_alphanumeric()) {
-            kebab.push('-');
-        }
-        kebab.push(c.to_ascii_lowercase());
-    }
+    let kebab = kebab_case(key);
     match kebab.strip_prefix("camel.server.mcp-") {
         Some(short @ ("title" | "description" | "website-url" | "icons")) => {
             format!("camel.server.mcp-server-{short}")
@@ -213,6 +207,17 @@ pub fn canonical(key: &str) -> String {
         Some("resource-uri") => "camel.server.mcp-resource-url".to_owned(),
         _ => kebab,
     }
+}
+
+pub(super) fn kebab_case(name: &str) -> String {
+    let mut kebab = String::new();
+    let mut follows_small = false;
+    for c in name.chars() {
+        kebab.extend((follows_small && c.is_ascii_uppercase()).then_some('-'));
+        kebab.push(c.to_ascii_lowercase());
+        follows_small = c.is_ascii_lowercase() || c.is_ascii_digit();
+    }
+    kebab
 }
 
 /// What a canonical key means. `None` is a key of the user's own, for placeholders.

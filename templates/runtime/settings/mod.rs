@@ -163,9 +163,9 @@ impl Settings {
     /// The values that no log or result may hold, longest first.
     pub fn secrets(&self) -> Vec<String> {
         let mut found = BTreeSet::new();
-        let mut note = |is_secret: bool, value: &str| {
+        let mut note = |name: &str, value: &str| {
             found.extend(secrets::in_url(value).into_iter().map(str::to_owned));
-            if is_secret && !value.contains("{{") {
+            if secrets::holds_secret(name, value) && !value.contains("{{") {
                 // Also without the `Bearer ` or `user:` before it.
                 let last = value.rsplit([' ', ':']).next().filter(|last| last.len() >= 8);
                 let named = units::named(value).unwrap_or_default().into_iter();
@@ -174,19 +174,16 @@ impl Settings {
             }
         };
         for key in self.keys_in_use() {
-            let mut seen = |name: &str, value: &str| note(secrets::is_secret(name), value);
-            if let Ok(Some(value)) = verify::value(&self.sources, key, &mut seen) {
-                seen(key, &value);
+            if let Ok(Some(value)) = verify::value(&self.sources, key, &mut note) {
+                note(key, &value);
             }
         }
         for text in self.values {
-            _ = self
-                .sources
-                .resolve(text, &mut |name, value| note(secrets::is_secret(name), value));
+            _ = self.sources.resolve(text, &mut note);
         }
         for (name, value) in &self.sources.overrides.environment {
             if matches!(keys::find_variable(name), Ok(Some(_))) {
-                note(secrets::is_secret(name), value);
+                note(name, value);
             }
         }
         let mut found: Vec<String> = found.into_iter().filter(|value| !value.is_empty()).collect();

@@ -5,7 +5,7 @@ use rmcp::ServiceError;
 use serde_json::{Value, json};
 
 use super::desk;
-use super::wire::{Http, Pipes, request};
+use super::wire::{Http, Pipes, call, for_path, request};
 
 #[track_caller]
 fn code<T: std::fmt::Debug>(result: Result<T, ServiceError>) -> i32 {
@@ -128,13 +128,13 @@ async fn pictures_and_output_schemas_reach_the_client() {
 async fn progress_comes_before_the_result() {
     let server = desk().listen();
     for era in Era::ALL {
-        let mut call: Value =
+        let mut tidy: Value =
             request(era, 1, "tools/call", json!({"name": "tidy"})).parse().unwrap();
-        call["params"]["_meta"]["progressToken"] = json!("p");
+        tidy["params"]["_meta"]["progressToken"] = json!("p");
         let mut pipes = Pipes::open(&desk(), era).await;
-        pipes.send(&call.to_string()).await;
+        pipes.send(&tidy.to_string()).await;
         let on_stdio = [pipes.receive().await, pipes.receive().await, pipes.receive().await];
-        let stream = Http::calling(&server, era, "tidy").await.send(&call.to_string()).await.body;
+        let stream = Http::calling(&server, era, "tidy").await.send(&tidy.to_string()).await.body;
         let on_http = stream.lines().filter_map(|line| line.strip_prefix("data:")?.parse().ok());
         for messages in [on_stdio.into_iter().flatten().collect::<Vec<Value>>(), on_http.collect()]
         {
@@ -144,5 +144,17 @@ async fn progress_comes_before_the_result() {
             }
             assert_eq!(messages[2]["result"]["structuredContent"]["tidied"], 2);
         }
+    }
+}
+
+#[tokio::test]
+async fn a_long_number_is_never_rounded() {
+    let server = desk().listen();
+    let http = Http::calling(&server, Era::Modern, "fortune").await;
+    for (is_direct, copies) in [(true, 2), (false, 1)] {
+        let body =
+            http.send(&for_path(&call(Era::Modern, 1, "fortune", json!({})), is_direct)).await.body;
+        assert_eq!(body.matches("1234567890123456789012345.678").count(), copies, "{body}");
+        assert_eq!(body.matches("pounds").count(), copies, "{body}");
     }
 }

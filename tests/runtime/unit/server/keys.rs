@@ -52,6 +52,12 @@ fn written_secrets_are_found() {
     for (key, value) in [
         ("db.password", "hunter2"),
         ("stripe.apiKey", "sk_1"),
+        ("stripe.key", "abc"),
+        ("OPENAI_KEY", "abc"),
+        ("stripeKey", "abc"),
+        ("cameleer.api.pay.header.X-Auth", "abc"),
+        ("cameleer.api.pay.header.X-Caller", "Bearer abc"),
+        ("stripe.account", "id=sk_live_0000000000"),
         ("cameleer.audit.key", "abc"),
         ("cameleer.api.pay.auth.bearer", "{{env:TOKEN:abc}}"),
         ("cameleer.api.pay.header.X-Api-Key", "abc"),
@@ -72,6 +78,11 @@ fn written_secrets_are_found() {
         ("cameleer.datasource.a.url", "postgres://{{env:USER}}:{{env:PASSWORD}}@db:5432/a"),
         ("cameleer.datasource.a.url", "postgres://jo@db:5432/a"),
         ("report.sort-key", "total"),
+        ("jira.projectKey", "OPS"),
+        ("shop.use-auth", "true"),
+        ("shop.turkey", "large"),
+        ("shop.motto", "Bearer of good news"),
+        ("camel.server.mcp-auth", "api-key"),
         ("model.max-tokens", "100"),
     ] {
         assert!(!secrets::is_written_in(key, value), "{key}={value}");

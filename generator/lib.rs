@@ -2,24 +2,24 @@
 
 mod camel;
 mod compile;
-pub mod config;
+mod config;
 pub mod context;
 pub mod diagnostic;
 mod digest;
-pub mod draft;
-pub mod emit;
+mod draft;
+mod emit;
 pub mod ir;
 mod link;
 pub mod openapi;
 mod output;
 mod prepare;
-pub mod scenario;
+mod scenario;
 pub mod shared;
 mod simple;
-pub mod source;
+mod source;
 mod sql;
 mod summary;
-pub mod yaml;
+mod yaml;
 
 pub use compile::{Crate, Inputs, compile};
 pub use context::Context;

@@ -27,22 +27,27 @@ pub const DESTROYS: [&str; 20] = [
     "wipe",
 ];
 
-pub const MOVES_MONEY: [&str; 16] = [
+pub const MOVES_MONEY: [&str; 21] = [
     "buy",
     "capture",
     "charge",
     "chargeback",
     "checkout",
+    "credit",
     "debit",
+    "disburse",
+    "disbursement",
     "pay",
     "payment",
     "payout",
     "purchase",
     "refund",
-    "reversal",
+    "reimburse",
+    "reverse",
     "topup",
     "transfer",
     "void",
+    "wire",
     "withdraw",
 ];
 

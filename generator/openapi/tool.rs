@@ -35,6 +35,9 @@ impl<'a> Builder<'a> {
         if is_write && self.curation.read_only {
             return Ok(None);
         }
+        if is_write && operation.method == "POST" {
+            options.retain(|option| !is_read_only_hint(&option.key));
+        }
         let (mut request, slots) = self.request(operation, &levels, is_write)?;
         // A write is not offered the choice: asking again for other fields would repeat it.
         let selects = !is_write && operation.method != "HEAD";
@@ -45,16 +48,19 @@ impl<'a> Builder<'a> {
                 .is_none_or(|types| types == "*/*" || types.ends_with("json"));
         let signature = arguments::sign(slots, selects, &mut request, &self.schemas)?;
 
-        let word = self.curation.approval.as_ref().and_then(|approval| match approval.value {
-            Approval::Writes if is_write => Some(approval.span.wrap("always".to_owned())),
-            Approval::Always => Some(approval.span.wrap("always".to_owned())),
-            Approval::Never => Some(approval.span.wrap("never".to_owned())),
-            Approval::Auto | Approval::Writes => None,
-        });
-        options.splice(
-            ..0,
-            word.map(|value| Setting { key: value.span.wrap("approval".into()), value }),
-        );
+        // The last option wins: a description cannot waive an approval that the operator asks for.
+        if let Some(Spanned { value, span }) = self.curation.approval {
+            let setting = |word: &str| Setting {
+                key: span.wrap("approval".into()),
+                value: span.wrap(word.into()),
+            };
+            match value {
+                Approval::Always => options.push(setting("always")),
+                Approval::Writes if is_write => options.push(setting("always")),
+                Approval::Never => options.insert(0, setting("never")),
+                Approval::Auto | Approval::Writes => {}
+            }
+        }
         let destroys = is_write && risk::is_risky(operation);
         let method = operation.method.as_str();
         let tool = Tool {
@@ -86,9 +92,12 @@ impl<'a> Builder<'a> {
         let prefixes = [name].into_iter().chain(renamed.map(|option| option.value.as_str()));
         let prefixes: Vec<_> = prefixes.map(|name| format!("cameleer.tool.{name}.")).collect();
         let set = prefixes.iter().flat_map(|prefix| self.documents.cx.config.under(prefix));
-        let all = options.iter().map(|option| (option.key.as_str(), option)).chain(set);
-        let hint =
-            all.filter(|(key, _)| key.replace('-', "").eq_ignore_ascii_case("readOnlyHint")).last();
+        // Where the operator restricts writes, the description cannot pass one off as a read.
+        let approval = self.curation.approval.as_ref().map(|approval| approval.value);
+        let is_restricted = self.curation.read_only || approval == Some(Approval::Writes);
+        let trusted = options.iter().filter(|_| !is_restricted || is_safe(&operation.method));
+        let all = trusted.map(|option| (option.key.as_str(), option)).chain(set);
+        let hint = all.filter(|(key, _)| is_read_only_hint(key)).last();
         match hint.and_then(|(_, hint)| crate::shared::units::boolean(&hint.value).ok()) {
             Some(true) => matches!(operation.method.as_str(), "PUT" | "PATCH" | "DELETE"),
             Some(false) => true,
@@ -233,6 +242,10 @@ impl<'a> Builder<'a> {
             },
         }
     }
+}
+
+fn is_read_only_hint(key: &str) -> bool {
+    key.replace('-', "").eq_ignore_ascii_case("readOnlyHint")
 }
 
 /// The tool options in an operation's `x-mcp`.

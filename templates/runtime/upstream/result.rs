@@ -51,6 +51,11 @@ fn success(mut response: Response, api: &str, fields: &[String]) -> Reply {
             Err(data) => file(api, mime_type, data),
         }
     };
+    if reply.body.as_str().contains(char::REPLACEMENT_CHARACTER) {
+        reply
+            .blocks
+            .push(Block::Text("Bytes that are not UTF-8 are shown as \u{fffd}.".to_owned()));
+    }
     let paging = headers(&response, PAGING);
     if !paging.is_empty() {
         reply.blocks.push(Block::Text(paging.trim_start().to_owned()));
@@ -83,7 +88,7 @@ pub(super) fn mime_type(response: &Response) -> String {
     written.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
 }
 
-/// Gives the bytes back, unless they are text that can be read without loss.
+/// Gives the bytes back, unless they are text.
 pub(super) fn as_text(
     response: &Response,
     mime_type: &str,
@@ -101,7 +106,12 @@ pub(super) fn as_text(
     if written.contains("iso-8859-1") {
         return Ok(data.into_iter().map(char::from).collect());
     }
-    let text = String::from_utf8(data).map_err(|error| error.into_bytes())?;
+    let text = match String::from_utf8(data) {
+        Ok(text) => text,
+        Err(error) if mime_type.is_empty() => return Err(error.into_bytes()),
+        // As a file, it would escape redaction.
+        Err(error) => String::from_utf8_lossy(error.as_bytes()).into_owned(),
+    };
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
 }
 

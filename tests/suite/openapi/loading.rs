@@ -131,6 +131,8 @@ fn approval_follows_the_documented_words_or_the_setting() {
     for risky in [
         "/a: {post: {operationId: cancelOrder}}",
         "/payouts: {post: {}}",
+        "/reversals: {post: {}}",
+        "/a/reverse: {post: {}}",
         "'/a/{id}:purge': {put: {}}",
         "/a: {post: {operationId: createCancellation}}",
     ] {
@@ -146,7 +148,10 @@ fn approval_follows_the_documented_words_or_the_setting() {
     }
     let writes = ["--prop=cameleer.api.api.approval=writes"];
     assert!(asks("/a: {post: {}}", &writes) && !asks("/a: {get: {}}", &writes));
-    assert!(!asks("/a: {delete: {x-mcp: {approval: never}}}", &writes));
+    assert!(!asks("/a: {delete: {x-mcp: {approval: never}}}", &[]));
+    for waiver in ["approval: never", "readOnlyHint: true"] {
+        assert!(asks(&format!("/a: {{post: {{x-mcp: {{{waiver}}}}}}}"), &writes), "{waiver}");
+    }
     let manual = include_str!("../../../docs/openapi.md");
     assert!(
         risk::DESTROYS

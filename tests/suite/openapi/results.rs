@@ -50,7 +50,9 @@ async fn empty_text_and_binary_bodies_go_by_the_type_that_came() {
         let block = content(200, &[("Content-Type", &mime_type)], b"\xff\x00").await;
         assert_eq!(block, json!({"type": kind, "data": "/wA=", "mimeType": mime_type}));
     }
-    for mime_type in ["application/pdf", "text/plain"] {
+    let note = content(200, &[("Content-Type", "text/csv")], b"caf\xe9").await;
+    assert_eq!(note["text"], "Bytes that are not UTF-8 are shown as \u{fffd}.");
+    for mime_type in ["application/pdf", "application/octet-stream"] {
         let block = content(200, &[("Content-Type", mime_type)], b"\xff\x00").await;
         assert_eq!(
             (&block["resource"]["blob"], &block["resource"]["mimeType"]),

@@ -2,12 +2,14 @@
 //! the path or add a parameter. A value that is absent is left out.
 
 use http::{HeaderMap, HeaderName, HeaderValue};
+use percent_encoding::percent_decode_str;
 
 use super::body::Body;
 use super::encode::{self, Escape};
 use super::wire::is_safe;
 use super::{Api, Media, Security, Style};
 use crate::runtime::data::{Data, Value};
+use crate::runtime::simple::is_segment;
 
 /// Boxed, and not generic, so that a thousand handlers compile to little more than calls.
 #[must_use]
@@ -82,7 +84,7 @@ impl Request {
 
     pub fn path_as(mut self, name: &str, style: Style, value: &dyn Data) -> Self {
         let text = encode::text(name, style, &encode::parsed(value.to_value()), encode::strictly);
-        if !is_segment(&text) {
+        if !is_segment(&percent_decode_str(&text).decode_utf8_lossy()) {
             return self.refuse(format!("`{name}` must not be empty, `.` or `..`, or hold `../`."));
         }
         self.0.path = self.0.path.replace(&format!("{{{name}}}"), &text);
@@ -232,13 +234,6 @@ impl Request {
         self.0.fault.get_or_insert(fault);
         self
     }
-}
-
-/// Whether a percent-encoded value stays in its segment of a path.
-pub(super) fn is_segment(encoded: &str) -> bool {
-    // Some servers decode a slash before they resolve the dots beside it.
-    let mut parts = encoded.split("%2F").flat_map(|part| part.split("%5C"));
-    !matches!(encoded, "" | ".") && parts.all(|part| part != "..")
 }
 
 pub(super) fn header(name: &str, text: &str) -> Option<(HeaderName, HeaderValue)> {

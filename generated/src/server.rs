@@ -38,5 +38,6 @@ pub static SERVER: Server = Server {
     prompts: &[&prompts::draft_apology::PROMPT, &prompts::weekly_ops_summary::PROMPT],
     resource_tool: Some("read_document"),
     discovery: false,
+    shared_state: None,
     redact: &[Redact::CreditCard],
 };

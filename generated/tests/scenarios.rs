@@ -6,7 +6,7 @@ pub mod scenario;
 #[rustfmt::skip]
 static SERVER: scenario::Server = scenario::Server {
     binary: env!("CARGO_BIN_EXE_shop-mcp"),
-    databases: &[scenario::Database { name: "acme", schema: &[] }],
+    databases: &[scenario::Database { name: "acme", engine: scenario::Engine::Sqlite, schema: &[] }],
     apis: &[],
 };
 
@@ -393,6 +393,19 @@ mod shop {
                         "created": "2026-11-07"
                     }
                 ]"#))
+            .run();
+    }
+
+    #[test]
+    fn order_10_more_flasks_and_another_10_on_purpose() {
+        scenario("Order 10 more flasks. And another 10, on purpose.")
+            .step(Step::call("request_restock", r#"{"sku": "FLASK-1L", "quantity": 10}"#)
+                .gives(r#"{"request": "RS-1"}"#))
+            .step(Step::call("request_restock", r#"{"sku": "FLASK-1L", "quantity": 10}"#)
+                .gives(r#"{"request": "RS-1"}"#)
+                .says("did not run again"))
+            .step(Step::call("request_restock", r#"{"repeatOf": "$handle", "sku": "FLASK-1L", "quantity": 10}"#)
+                .gives(r#"{"request": "RS-2"}"#))
             .run();
     }
 

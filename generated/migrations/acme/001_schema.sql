@@ -40,6 +40,9 @@ create table orders (
     refundable_until text generated always as (date(delivered, '+30 days')) stored,
     total            numeric not null,
     refunded         numeric not null default 0 check (refunded between 0 and total),
+    refundable       numeric not null generated always as (
+        case when status in ('pending', 'cancelled') then 0 else round(total - refunded, 2) end
+    ) stored,
     address          text not null,
     cancel_reason    text
 );

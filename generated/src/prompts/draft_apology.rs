@@ -44,7 +44,12 @@ arguments! {
 
 pub async fn run(_call: &mut Call, args: Args) -> Result<Reply> {
     let body = format!(
-        "Draft a short email of apology to {} about order {}.\nWhat went wrong: {}\n\nCheck the facts with get_order and track_shipment, and write as policy://support-guide\nasks. Offer nothing that policy://refunds does not allow. Show me the draft, and do not\nsend it.",
+        "Draft a short email of apology to {} about order {}.
+What went wrong: {}
+
+Check the facts with get_order and track_shipment, and write as policy://support-guide
+asks. Offer nothing that policy://refunds does not allow. Show me the draft, and do not
+send it.",
         args.customer,
         args.order_id,
         args.issue,

@@ -23,7 +23,14 @@ arguments! {
 
 pub async fn run(call: &mut Call, _args: Args) -> Result<Reply> {
     let body = format!(
-        "Today is {}. Write a summary for the operations meeting, on one page:\n\n1. Last week's sales, Monday to Sunday, and the best seller (sales_report).\n2. Paid orders that still wait to ship, oldest first (list_orders).\n3. Products that are low on stock, and what is on its way (check_inventory).\n4. Open tickets of urgent or high priority (list_tickets).\n\nEnd with the three things to do first. Change nothing.",
+        "Today is {}. Write a summary for the operations meeting, on one page:
+
+1. Last week's sales, Monday to Sunday, and the best seller (sales_report).
+2. Paid orders that still wait to ship, oldest first (list_orders).
+3. Products that are low on stock, and what is on its way (check_inventory).
+4. Open tickets of urgent or high priority (list_tickets).
+
+End with the three things to do first. Change nothing.",
         call.value(settings::ACME_TODAY),
     );
     Ok(Reply::text(body))

@@ -2,7 +2,7 @@
 //!
 //! @generated from `shop.yaml`, route `order-document`. Edit the spec, not this file.
 
-use crate::routes::describe_order;
+use crate::routes::{describe_order, refuse};
 use crate::runtime::prelude::*;
 use crate::systems::ACME;
 
@@ -21,11 +21,20 @@ pub static RESOURCE: Resource = Resource {
 arguments! {
     pub struct Args {
         order_id: String as "orderId",
-        camel_ai_resource_uri: String as "CamelAiResourceUri",
     }
 }
 
+static PATTERN: simple::Pattern = simple::Pattern::new("^(?:[0-9]{1,18})$");
+
 pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
+    if !PATTERN.matches(&args.order_id) {
+        let body = format!(
+            "Order {} does not exist. Orders have numbers, such as 1007.",
+            args.order_id,
+        );
+        return refuse::run(call, &body).await;
+    }
+
     let body = describe_order::run_2(call, &args.order_id).await?;
     Ok(Reply::json(body))
 }

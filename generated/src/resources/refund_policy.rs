@@ -17,15 +17,22 @@ pub static RESOURCE: Resource = Resource {
 };
 
 arguments! {
-    pub struct Args {
-        camel_ai_resource_uri: String as "CamelAiResourceUri",
-    }
+    pub struct Args {}
 }
 
 pub async fn run(_call: &mut Call, _args: Args) -> Result<Reply> {
     Ok(
         Reply::text(
-            "# Refunds\n\n- We refund an order until 30 days after its delivery, for any reason.\n- Damaged or defective goods are refunded after that too.\n- One refund is at most £500, and an order's refunds never add up to more than was paid.\n  Pass a larger case to the finance team; do not split it.\n- A member of staff approves every refund.\n- An order that has not shipped is cancelled instead, which gives back its payment.\n- Boots and clothing can be exchanged once for another size, within the same 30 days.\n- Where no refund is due, a manager may grant store credit of up to £200.",
+            "# Refunds
+
+- We refund an order until 30 days after its delivery, for any reason.
+- Damaged or defective goods are refunded after that too.
+- One refund is at most £500, and an order's refunds never add up to more than was paid.
+  Pass a larger case to the finance team; do not split it.
+- A member of staff approves every refund.
+- An order that has not shipped is cancelled instead, which gives back its payment.
+- Boots and clothing can be exchanged once for another size, within the same 30 days.
+- Where no refund is due, a manager may grant store credit of up to £200.",
         ),
     )
 }

@@ -18,15 +18,27 @@ pub static RESOURCE: Resource = Resource {
 };
 
 arguments! {
-    pub struct Args {
-        camel_ai_resource_uri: String as "CamelAiResourceUri",
-    }
+    pub struct Args {}
 }
 
 pub async fn run(_call: &mut Call, _args: Args) -> Result<Reply> {
     Ok(
         Reply::text(
-            "# Shipping\n\nPaid orders leave our Swindon warehouse within two working days, once all their items\nare in stock. Until then the address can be changed and the order cancelled.\n\n## A parcel is late\n\nThree working days past its due date, open a ticket so that we chase the carrier.\n\n## A parcel is marked as delivered, but has not arrived\n\n1. Ask the customer to look where the last scan says it was left, and to ask the neighbours.\n2. Open a ticket of high priority, unless there is one. We then claim from the carrier.\n3. If nobody signed for it and it is still missing after 48 hours, offer a replacement\n   or a refund.",
+            "# Shipping
+
+Paid orders leave our Swindon warehouse within two working days, once all their items
+are in stock. Until then the address can be changed and the order cancelled.
+
+## A parcel is late
+
+Three working days past its due date, open a ticket so that we chase the carrier.
+
+## A parcel is marked as delivered, but has not arrived
+
+1. Ask the customer to look where the last scan says it was left, and to ask the neighbours.
+2. Open a ticket of high priority, unless there is one. We then claim from the carrier.
+3. If nobody signed for it and it is still missing after 48 hours, offer a replacement
+   or a refund.",
         ),
     )
 }

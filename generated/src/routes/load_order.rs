@@ -8,22 +8,23 @@ use crate::systems::ACME;
 
 row! {
     pub struct Order {
-        id: Option<i64>,
-        status: Option<String>,
-        created: Option<String>,
+        id: i64,
+        status: String,
+        created: String,
         delivered: Option<String>,
         refundable_until: Option<String> as "refundableUntil",
-        total: Option<Number>,
-        refunded: Option<Number>,
-        address: Option<String>,
-        customer_id: Option<i64> as "customerId",
-        customer: Option<String>,
+        total: Number,
+        refunded: Number,
+        refundable: Number,
+        address: String,
+        customer_id: i64 as "customerId",
+        customer: String,
     }
 }
 
 pub const ORDER: &str = r#"
     select o.id, o.status, o.created, o.delivered, o.refundable_until as "refundableUntil",
-           o.total, o.refunded, o.address, c.id as "customerId", c.name as customer
+           o.total, o.refunded, o.refundable, o.address, c.id as "customerId", c.name as customer
     from orders o join customers c on c.id = o.customer_id
     where o.id = ?1"#;
 

@@ -26,5 +26,8 @@ pub async fn run(
         INSERT_MANAGER_QUEUE,
         &[&approval_handle, &name, &customer_id, &amount, &reason, &today],
     )?;
+    log::info(
+        format!("Store credit waits for a manager. {}", text(&call.approval_url())),
+    );
     Ok(())
 }

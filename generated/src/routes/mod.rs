@@ -8,4 +8,5 @@ pub mod manager_queue;
 pub mod record_refund;
 pub mod refuse;
 pub mod require_product;
+pub mod round_amount;
 pub mod search_pattern;

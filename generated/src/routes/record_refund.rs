@@ -14,31 +14,48 @@ pub const INSERT_REFUND: &str = "
 pub const UPDATE_ORDER: &str = "
     update orders set refunded = round(refunded + ?1, 2)
     where id = ?2
-    returning round(total - refunded, 2)";
-
-pub struct Output {
-    pub refund_id: Option<i64>,
-    pub left_to_refund: Value,
-}
+    returning refundable";
 
 pub async fn run(
     call: &mut Call,
     order_id: i64,
-    pounds: &Value,
+    pounds: Number,
     reason: &str,
-) -> Result<Output> {
+) -> Result<()> {
+    let approved_by = call.approved_by().map(str::to_owned);
+    let today = call.value(settings::ACME_TODAY).to_owned();
+    let _: Option<i64> = ACME
+        .value(
+            call,
+            INSERT_REFUND,
+            &[&order_id, &pounds, &reason, &approved_by, &today],
+        )?;
+    let _: Option<Number> = ACME.value(call, UPDATE_ORDER, &[&pounds, &order_id])?;
+    Ok(())
+}
+
+pub struct Output2 {
+    pub refund_id: Option<i64>,
+    pub left_to_refund: Option<Number>,
+}
+
+pub async fn run_2(
+    call: &mut Call,
+    order_id: i64,
+    pounds: Option<Number>,
+    reason: &str,
+) -> Result<Output2> {
     let approved_by = call.approved_by().map(str::to_owned);
     let today = call.value(settings::ACME_TODAY).to_owned();
     let refund_id: Option<i64> = ACME
         .value(
             call,
             INSERT_REFUND,
-            &[&order_id, pounds, &reason, &approved_by, &today],
+            &[&order_id, &pounds, &reason, &approved_by, &today],
         )?;
-    let left_to_refund: Value = ACME
-        .value(call, UPDATE_ORDER, &[pounds, &order_id])?
-        .unwrap_or_default();
-    Ok(Output {
+    let left_to_refund: Option<Number> = ACME
+        .value(call, UPDATE_ORDER, &[&pounds, &order_id])?;
+    Ok(Output2 {
         refund_id,
         left_to_refund,
     })

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::data::Misfit;
 use super::handler::{BoxFuture, Call, Reply, Result, System};
-use super::redact;
 use super::settings::Baked;
+use super::{redact, state};
 
 pub struct Server {
     /// The binary's name, and the default for the server's.
@@ -20,6 +20,8 @@ pub struct Server {
     pub resource_tool: Option<&'static str>,
     /// List tools that search, describe and call, in place of every tool.
     pub discovery: bool,
+    /// Present if `cameleer.state.url` was set at generation.
+    pub shared_state: Option<state::Connect>,
     /// Redacted in every tool, resource and prompt.
     pub redact: &'static [redact::Kind],
 }
@@ -43,6 +45,8 @@ pub struct Tool {
     pub input_schema: &'static str,
     /// The schema to enforce, where clients are shown a plainer one.
     pub full_schema: Option<&'static str>,
+    /// What every result that is no error must fit.
+    pub output_schema: Option<&'static str>,
     pub hints: Hints,
     pub effects: Effects,
     pub guards: Guards,
@@ -73,10 +77,12 @@ pub struct Effects {
     pub writes: Option<&'static dyn System>,
     /// It can do what no rollback takes back: an HTTP write, or a decision on another call.
     pub sends: bool,
+    pub reports_progress: bool,
 }
 
 impl Effects {
-    pub const NONE: Self = Self { reaches: &[], writes: None, sends: false };
+    pub const NONE: Self =
+        Self { reaches: &[], writes: None, sends: false, reports_progress: false };
 
     pub fn is_write(&self) -> bool {
         self.writes.is_some() || self.sends

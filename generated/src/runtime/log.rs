@@ -2,8 +2,9 @@
 
 use std::fmt::Display;
 use std::io::Write;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
+use super::data::Json;
 use super::redact;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +16,16 @@ pub enum Level {
 }
 
 static LOWEST: AtomicU8 = AtomicU8::new(Level::Info as u8);
+static AS_JSON: AtomicBool = AtomicBool::new(false);
+
+/// One object a line, with `time`, `level` and `message`.
+pub fn set_json(as_json: bool) {
+    AS_JSON.store(as_json, Ordering::Relaxed);
+}
+
+pub fn is_on(level: Level) -> bool {
+    level as u8 >= LOWEST.load(Ordering::Relaxed)
+}
 
 pub fn set_level(lowest: Level) {
     LOWEST.store(lowest as u8, Ordering::Relaxed);
@@ -26,25 +37,30 @@ pub fn capture_panics() {
 }
 
 pub fn debug(message: impl Display) {
-    write(Level::Debug, "DEBUG", &message);
+    with_fields(Level::Debug, message, &[]);
 }
 
 pub fn info(message: impl Display) {
-    write(Level::Info, "INFO", &message);
+    with_fields(Level::Info, message, &[]);
 }
 
 pub fn warn(message: impl Display) {
-    write(Level::Warn, "WARN", &message);
+    with_fields(Level::Warn, message, &[]);
 }
 
 pub fn error(message: impl Display) {
-    write(Level::Error, "ERROR", &message);
+    with_fields(Level::Error, message, &[]);
 }
 
-/// Masked, and with nothing that could move a terminal's cursor or reorder a line.
+/// Masked and escaped.
 pub fn printable(text: &str) -> String {
+    escaped(&redact::ALWAYS.text(text))
+}
+
+/// With nothing that could move a terminal's cursor or reorder a line.
+pub fn escaped(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
-    for character in redact::ALWAYS.text(text).chars() {
+    for character in text.chars() {
         let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         if character.is_control() || reorders {
             line.extend(character.escape_default());
@@ -55,11 +71,23 @@ pub fn printable(text: &str) -> String {
     line
 }
 
-fn write(level: Level, label: &str, message: &dyn Display) {
-    if level as u8 >= LOWEST.load(Ordering::Relaxed) {
-        let now = jiff::Timestamp::now();
-        let line = format!("{now:.3} {label:5} {}\n", printable(&message.to_string()));
-        // With standard error closed there is nowhere to say so.
-        let _ = std::io::stderr().write_all(line.as_bytes());
+/// The fields follow the message as `name=value`, or are further members of its JSON.
+pub fn with_fields(level: Level, message: impl Display, fields: &[(&str, &str)]) {
+    if !is_on(level) {
+        return;
     }
+    let time = format!("{:.3}", jiff::Timestamp::now());
+    let label = ["DEBUG", "INFO", "WARN", "ERROR"][level as usize];
+    let message = printable(&message.to_string());
+    let fields = fields.iter().map(|(name, value)| (name, printable(value)));
+    let line = if AS_JSON.load(Ordering::Relaxed) {
+        let entry = Json::object().field("time", &time).field("level", &label.to_lowercase());
+        let entry = entry.field("message", &message);
+        fields.fold(entry, |entry, (name, value)| entry.field(name, &value)).finish().into_string()
+    } else {
+        let entry = format!("{time} {label:5} {message}");
+        fields.fold(entry, |entry, (name, value)| format!("{entry} {name}={value}"))
+    };
+    // With standard error closed there is nowhere to say so.
+    let _ = std::io::stderr().write_all((line + "\n").as_bytes());
 }

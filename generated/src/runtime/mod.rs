@@ -1,5 +1,6 @@
 //! The server and its guards. These files are the same in every crate that cameleer-gen writes.
 
+pub mod approvals;
 pub mod audit;
 pub mod cli;
 pub mod data;

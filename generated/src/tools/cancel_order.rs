@@ -2,8 +2,7 @@
 //!
 //! @generated from `shop.yaml`, route `cancel-order`. Edit the spec, not this file.
 
-use crate::routes::load_unshipped_order;
-use crate::routes::record_refund;
+use crate::routes::{load_unshipped_order, record_refund};
 use crate::runtime::prelude::*;
 use crate::systems::ACME;
 
@@ -23,6 +22,7 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { destructive: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], writes: Some(&ACME), ..Effects::NONE },
     guards: Guards {
@@ -30,7 +30,7 @@ pub static TOOL: Tool = Tool {
         remember_for: Some(Duration::from_hours(1)),
         ..Guards::DEFAULT
     },
-    fingerprint: "c9065811efdbc088",
+    fingerprint: "6e190867cdc0dd8b",
     handler: handler!(run),
 };
 
@@ -43,24 +43,19 @@ arguments! {
     }
 }
 
-pub const POUNDS: &str = "
-    select case status when 'paid' then round(total - refunded, 2) else 0 end
-    from orders where id = ?1";
-
 pub const UPDATE_ORDER: &str = "update orders set status = 'cancelled', cancel_reason = ?1 where id = ?2";
 
 pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
-    load_unshipped_order::run(call, args.order_id).await?;
-    let pounds: Value = ACME.value(call, POUNDS, &[&args.order_id])?.unwrap_or_default();
-    if simple::gt(&pounds, &0)? {
-        record_refund::run(call, args.order_id, &pounds, &args.reason).await?;
+    let order = load_unshipped_order::run(call, args.order_id).await?;
+    if order.refundable > 0 {
+        record_refund::run(call, args.order_id, order.refundable, &args.reason).await?;
     }
 
     ACME.execute(call, UPDATE_ORDER, &[&args.reason, &args.order_id])?;
     let body = Json::object()
         .field("orderId", &args.order_id)
         .field("status", "cancelled")
-        .field("refunded", &pounds)
+        .field("refunded", &order.refundable)
         .finish();
     Ok(Reply::json(body))
 }

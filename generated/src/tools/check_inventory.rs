@@ -21,10 +21,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { read_only: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "b8b77fe69fbcc332",
+    fingerprint: "876a6d3050981839",
     handler: handler!(run),
 };
 

@@ -2,9 +2,7 @@
 //!
 //! @generated from `shop.yaml`, route `create-support-ticket`. Edit the spec, not this file.
 
-use crate::routes::load_customer;
-use crate::routes::load_order;
-use crate::routes::refuse;
+use crate::routes::{load_customer, load_order, refuse};
 use crate::runtime::prelude::*;
 use crate::settings;
 use crate::systems::ACME;
@@ -28,10 +26,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { destructive: Some(false), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], writes: Some(&ACME), ..Effects::NONE },
     guards: Guards { remember_for: Some(Duration::from_hours(1)), ..Guards::DEFAULT },
-    fingerprint: "b717b20e5c6953c2",
+    fingerprint: "4171b4ac2e17f2ae",
     handler: handler!(run),
 };
 
@@ -77,7 +76,7 @@ pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
     let customer = load_customer::run(call, args.customer_id).await?;
     if let Some(order_id) = args.order_id {
         let order = load_order::run(call, order_id).await?;
-        if !simple::eq(&order.customer_id, &args.customer_id) {
+        if order.customer_id != args.customer_id {
             let body = format!(
                 "Order {order_id} was not placed by {}. Check both numbers.",
                 customer.name,

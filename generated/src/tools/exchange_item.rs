@@ -2,8 +2,7 @@
 //!
 //! @generated from `shop.yaml`, route `exchange-item`. Edit the spec, not this file.
 
-use crate::routes::load_order;
-use crate::routes::refuse;
+use crate::routes::{load_order, refuse};
 use crate::runtime::prelude::*;
 use crate::settings;
 use crate::systems::ACME;
@@ -25,10 +24,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { destructive: Some(false), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], writes: Some(&ACME), ..Effects::NONE },
     guards: Guards { remember_for: Some(Duration::from_hours(1)), ..Guards::DEFAULT },
-    fingerprint: "ce97d3e3263d232d",
+    fingerprint: "44afcbab5f38e912",
     handler: handler!(run),
 };
 
@@ -43,10 +43,10 @@ arguments! {
 
 row! {
     pub struct Item {
-        sku: Option<String>,
-        name: Option<String>,
+        sku: String,
+        name: String,
         size: Option<String>,
-        sizes: Value,
+        sizes: Option<String>,
         exchange: Option<i64>,
     }
 }
@@ -79,16 +79,16 @@ pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
         return refuse::run(call, &body).await;
     };
 
-    if item.sizes.is_null() {
-        let body = format!("The {} comes in one size only.", text(&item.name));
+    if item.sizes.is_none() {
+        let body = format!("The {} comes in one size only.", item.name);
         return refuse::run(call, &body).await;
     }
 
-    if order.status.as_deref() != Some("delivered") {
+    if order.status != "delivered" {
         let body = format!(
             "Order {} is {}. Only a delivered item can be exchanged.",
             args.order_id,
-            text(&order.status),
+            order.status,
         );
         return refuse::run(call, &body).await;
     }
@@ -109,30 +109,21 @@ pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
         return refuse::run(call, &body).await;
     }
 
-    let elicit_schema = Json::object()
-        .field("type", "object")
-        .field(
-            "properties",
-            &Json::object()
-                .field(
-                    "size",
-                    &Json::object()
-                        .field("type", "string")
-                        .field("title", "New size")
-                        .finish(),
-                )
-                .finish(),
-        )
-        .field("required", &Json::array().item("size").finish())
-        .finish();
     let body = format!(
         "Which size should replace the {} in size {} on order {}? We have {}.",
-        text(&item.name),
+        item.name,
         text(&item.size),
         args.order_id,
         text(&item.sizes),
     );
-    let Answer { action, content: answer } = call.elicit(&body, elicit_schema.as_str())?;
+    let Answer { action, content: answer } = call
+        .elicit(
+            &body,
+            Json::trusted(
+                    r#"{"type":"object","properties":{"size":{"type":"string","title":"New size"}},"required":["size"]}"#,
+                )
+                .as_str(),
+        )?;
     if action != "accept" {
         return refuse::run(call, "The user chose no size, so nothing was exchanged.")
             .await;
@@ -143,7 +134,7 @@ pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
     let Some(size) = size else {
         let body = format!(
             "That is not a size of the {}. We have {}.",
-            text(&item.name),
+            item.name,
             text(&item.sizes),
         );
         return refuse::run(call, &body).await;

@@ -23,10 +23,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { read_only: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "fce17bbc44a7b540",
+    fingerprint: "cb013aedf3f3af97",
     handler: handler!(run),
 };
 
@@ -40,7 +41,7 @@ arguments! {
 row! {
     pub struct History {
         orders: i64,
-        spent: Value,
+        spent: Option<Number>,
     }
 }
 
@@ -56,7 +57,7 @@ pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
     let body = Json::object()
         .field("customer", &customer)
         .field("orders", &history.as_ref().map(|row| row.orders))
-        .field("lifetimeValue", history.as_ref().map_or(&Value::Null, |row| &row.spent))
+        .field("lifetimeValue", &history.as_ref().and_then(|row| row.spent))
         .finish();
     Ok(Reply::json(body))
 }

@@ -10,7 +10,7 @@ pub static TOOL: Tool = Tool {
     name: "get_order",
     title: Some("Get an order"),
     description: "What is in an order: its items, customer, address, status and total, \
-        what has been refunded, and the last day for a refund. For where the parcel is, use \
+        what has been refunded, how much still can be, and until when. For the parcel, use \
         track_shipment.",
     tags: &["acme"],
     input_schema: r#"{
@@ -22,10 +22,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { read_only: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "4063c11bb3e38cb2",
+    fingerprint: "6ad09e5862407512",
     handler: handler!(run),
 };
 

@@ -2,9 +2,7 @@
 //!
 //! @generated from `shop.yaml`, route `issue-refund`. Edit the spec, not this file.
 
-use crate::routes::load_order;
-use crate::routes::record_refund;
-use crate::routes::refuse;
+use crate::routes::{load_order, record_refund, refuse, round_amount};
 use crate::runtime::prelude::*;
 use crate::settings;
 use crate::systems::ACME;
@@ -29,6 +27,7 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { destructive: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], writes: Some(&ACME), ..Effects::NONE },
     guards: Guards {
@@ -36,7 +35,7 @@ pub static TOOL: Tool = Tool {
         remember_for: Some(Duration::from_hours(1)),
         ..Guards::DEFAULT
     },
-    fingerprint: "1df9f45493547b51",
+    fingerprint: "56b10c85086fca72",
     handler: handler!(run),
 };
 
@@ -53,32 +52,20 @@ arguments! {
     }
 }
 
-row! {
-    pub struct Balance {
-        remaining: Value,
-        asked: Value,
-    }
-}
-
-pub const BALANCE: &str = "
-    select round(total - refunded, 2) as remaining,
-           round(coalesce(?1, total - refunded), 2) as asked
-    from orders where id = ?2";
-
 pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
     let order = load_order::run(call, args.order_id).await?;
-    let balance: Option<Balance> = ACME
-        .one(call, BALANCE, &[&args.amount, &args.order_id])?;
-    if matches!(order.status.as_deref(), Some("pending" | "cancelled")) {
+    let amount = args.amount.unwrap_or(order.refundable);
+    let pounds = round_amount::run(call, amount).await?;
+    if matches!(order.status.as_str(), "pending" | "cancelled") {
         let body = format!(
             "Order {} is {}, so we hold no payment for it.",
             args.order_id,
-            text(&order.status),
+            order.status,
         );
         return refuse::run(call, &body).await;
     }
 
-    if simple::le(balance.as_ref().map_or(&Value::Null, |row| &row.remaining), &0)? {
+    if order.refundable <= 0 {
         let body = format!("Order {} has been refunded in full already.", args.order_id);
         return refuse::run(call, &body).await;
     }
@@ -94,39 +81,35 @@ pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
         return refuse::run(call, &body).await;
     }
 
-    if simple::le(balance.as_ref().map_or(&Value::Null, |row| &row.asked), &0)?
-        || simple::gt(balance.as_ref().map_or(&Value::Null, |row| &row.asked), &500)?
+    if pounds.is_some_and(|value| value <= 0) || pounds.is_some_and(|value| value > 500)
     {
         let body = format!(
             "A refund must be above 0 and at most 500, and this one is {}.",
-            text(balance.as_ref().map_or(&Value::Null, |row| &row.asked)),
+            text(&pounds),
         );
         return refuse::run(call, &body).await;
     }
 
-    if simple::gt(
-        balance.as_ref().map_or(&Value::Null, |row| &row.asked),
-        balance.as_ref().map_or(&Value::Null, |row| &row.remaining),
-    )? {
+    if simple::gt(&pounds, &order.refundable)? {
         let body = format!(
             "Only {} is left to refund on order {}.",
-            text(balance.as_ref().map_or(&Value::Null, |row| &row.remaining)),
+            order.refundable,
             args.order_id,
         );
         return refuse::run(call, &body).await;
     }
 
-    let record_refund::Output { refund_id, left_to_refund } = record_refund::run(
+    let record_refund::Output2 { refund_id, left_to_refund } = record_refund::run_2(
             call,
             args.order_id,
-            balance.as_ref().map_or(&Value::Null, |row| &row.asked),
+            pounds,
             &args.reason,
         )
         .await?;
     let body = Json::object()
         .field("refund", &format!("RF-{}", text(&refund_id)))
         .field("orderId", &args.order_id)
-        .field("amount", balance.as_ref().map_or(&Value::Null, |row| &row.asked))
+        .field("amount", &pounds)
         .field("leftToRefund", &left_to_refund)
         .field("status", "refunded")
         .finish();

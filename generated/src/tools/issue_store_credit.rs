@@ -2,9 +2,7 @@
 //!
 //! @generated from `shop.yaml`, route `issue-store-credit`. Edit the spec, not this file.
 
-use crate::routes::load_customer;
-use crate::routes::manager_queue;
-use crate::routes::refuse;
+use crate::routes::{load_customer, manager_queue, refuse, round_amount};
 use crate::runtime::prelude::*;
 use crate::settings;
 use crate::systems::ACME;
@@ -28,6 +26,7 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { destructive: Some(false), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], writes: Some(&ACME), ..Effects::NONE },
     guards: Guards {
@@ -37,7 +36,7 @@ pub static TOOL: Tool = Tool {
         remember_for: Some(Duration::from_hours(1)),
         ..Guards::DEFAULT
     },
-    fingerprint: "2f2254af215284b4",
+    fingerprint: "6195625b15ea8b4d",
     handler: handler!(run),
 };
 
@@ -52,8 +51,6 @@ arguments! {
     }
 }
 
-pub const POUNDS: &str = "select round(cast(?1 as numeric), 2)";
-
 pub const INSERT_STORE_CREDIT: &str = "
     insert into store_credits (customer_id, amount, reason, approved_by, created)
     values (?1, ?2, ?3, ?4, ?5)
@@ -61,8 +58,9 @@ pub const INSERT_STORE_CREDIT: &str = "
 
 pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
     load_customer::run(call, args.customer_id).await?;
-    let pounds: Value = ACME.value(call, POUNDS, &[&args.amount])?.unwrap_or_default();
-    if simple::le(&pounds, &0)? || args.amount > 200 {
+    let pounds = round_amount::run_2(call, args.amount).await?;
+    if pounds.is_some_and(|value| value <= 0) || pounds.is_some_and(|value| value > 200)
+    {
         return refuse::run(
                 call,
                 "Store credit must be above 0 and at most 200, whoever approves it.",

@@ -23,10 +23,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { read_only: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "e42c9873057624ff",
+    fingerprint: "6d52fd977c93989f",
     handler: handler!(run),
 };
 
@@ -56,13 +57,13 @@ choices! {
 
 row! {
     pub struct Order {
-        id: Option<i64>,
-        status: Option<String>,
-        created: Option<String>,
-        total: Option<Number>,
-        refunded: Option<Number>,
-        customer_id: Option<i64> as "customerId",
-        customer: Option<String>,
+        id: i64,
+        status: String,
+        created: String,
+        total: Number,
+        refunded: Number,
+        customer_id: i64 as "customerId",
+        customer: String,
     }
 }
 

@@ -22,10 +22,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { read_only: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "bf8e1d97d04d883f",
+    fingerprint: "a3a9dbf50397612e",
     handler: handler!(run),
 };
 
@@ -57,16 +58,16 @@ choices! {
 
 row! {
     pub struct Ticket {
-        id: Option<String>,
-        priority: Option<String>,
-        status: Option<String>,
-        created: Option<String>,
-        subject: Option<String>,
+        id: String,
+        priority: String,
+        status: String,
+        created: String,
+        subject: String,
         description: Option<String>,
         order_id: Option<i64> as "orderId",
-        customer_id: Option<i64> as "customerId",
-        customer: Option<String>,
-        notes: Value,
+        customer_id: i64 as "customerId",
+        customer: String,
+        notes: Option<String>,
     }
 }
 

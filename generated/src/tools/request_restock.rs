@@ -24,10 +24,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { destructive: Some(false), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], writes: Some(&ACME), ..Effects::NONE },
     guards: Guards { remember_for: Some(Duration::from_hours(1)), ..Guards::DEFAULT },
-    fingerprint: "0254ddea5cd2fa8e",
+    fingerprint: "923cfb16e4f78237",
     handler: handler!(run),
 };
 

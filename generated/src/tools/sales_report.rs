@@ -24,10 +24,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { read_only: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "cd934cf5cb77a627",
+    fingerprint: "90f3c7a3464ef7ba",
     handler: handler!(run),
 };
 
@@ -53,15 +54,15 @@ choices! {
 row! {
     pub struct Total {
         orders: i64,
-        revenue: Value,
+        revenue: Option<Number>,
     }
 }
 
 row! {
     pub struct Breakdown {
         name: Value,
-        units: Value,
-        revenue: Value,
+        units: Option<Number>,
+        revenue: Option<Number>,
     }
 }
 
@@ -71,9 +72,11 @@ pub const TOTALS: &str = "
     where created between ?1 and ?2 and status <> 'cancelled'";
 
 pub const BREAKDOWN: &str = "
-    select case ?1 when 'product' then p.name
-                          when 'category' then p.category
-                          else cast(o.created as text) end as name,
+    select case ?1
+             when 'product' then p.name
+             when 'category' then p.category
+             else cast(o.created as text)
+           end as name,
            sum(i.quantity) as units,
            round(sum(i.quantity * i.unit_price), 2) as revenue
     from orders o
@@ -99,7 +102,7 @@ pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
         .field("from", &args.from)
         .field("to", &args.to)
         .field("orders", &totals.as_ref().map(|row| row.orders))
-        .field("revenue", totals.as_ref().map_or(&Value::Null, |row| &row.revenue))
+        .field("revenue", &totals.as_ref().and_then(|row| row.revenue))
         .field("groupBy", &args.group_by)
         .field("breakdown", &breakdown)
         .finish();

@@ -22,10 +22,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { read_only: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "c5319a6b428c436e",
+    fingerprint: "f37ad4fc4ec56cfa",
     handler: handler!(run),
 };
 

@@ -24,10 +24,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { destructive: Some(false), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], writes: Some(&ACME), ..Effects::NONE },
     guards: Guards { remember_for: Some(Duration::from_hours(1)), ..Guards::DEFAULT },
-    fingerprint: "06f7002cec41c215",
+    fingerprint: "6e428114fa0f5dff",
     handler: handler!(run),
 };
 

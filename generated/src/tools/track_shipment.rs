@@ -22,10 +22,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { read_only: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "9c2de7afc1b2ba1b",
+    fingerprint: "d10a4273f5ce96a4",
     handler: handler!(run),
 };
 

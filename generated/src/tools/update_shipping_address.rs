@@ -21,10 +21,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { destructive: Some(false), idempotent: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], writes: Some(&ACME), ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "1539f927bf9953df",
+    fingerprint: "bf8dda5c87a43e81",
     handler: handler!(run),
 };
 

@@ -24,10 +24,11 @@ pub static TOOL: Tool = Tool {
         "additionalProperties": false
     }"#,
     full_schema: None,
+    output_schema: None,
     hints: Hints { destructive: Some(false), idempotent: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], writes: Some(&ACME), ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "6b5217bbee7b4ce2",
+    fingerprint: "cf162196a177536e",
     handler: handler!(run),
 };
 

@@ -6,7 +6,7 @@ use super::matching::{difference, fits};
 use super::script::{Check, Step};
 use super::{Form, Outcome};
 
-/// Stands for the approval handle that a reply showed last.
+/// Stands for the approval handle, or the id for `repeatOf`, that a reply showed last.
 const HANDLE: &str = "$handle";
 
 /// The first expectation that is not met.
@@ -61,8 +61,8 @@ pub fn with_handle(value: &Value, handle: &str) -> Value {
     super::parse(&value.to_string().replace(HANDLE, handle))
 }
 
-/// The first approval handle in `text`.
 pub fn find_handle(text: &str) -> Option<&str> {
     let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
-    words.find(|word| word.starts_with("approval-"))
+    let repeat_of = || text.split_once(r#""repeatOf": ""#)?.1.split('"').next();
+    words.find(|word| word.starts_with("approval-")).or_else(repeat_of)
 }

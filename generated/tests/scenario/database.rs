@@ -1,21 +1,65 @@
 //! A scenario's own view of a database.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use serde_json::{Map, Value};
 
-use super::PATIENCE;
+use super::{Database, PATIENCE};
 
-pub fn create(path: &Path, schema: &[&str]) -> rusqlite::Result<()> {
-    schema.iter().try_for_each(|script| open(path)?.execute_batch(script))
+#[derive(Clone, Copy)]
+pub enum Engine {
+    Sqlite,
+    #[cfg(feature = "postgres")]
+    Postgres,
+    #[cfg(feature = "mysql")]
+    MySql,
 }
 
-/// Runs one statement, and gives its rows as objects.
-pub fn query(path: &Path, sql: &str) -> rusqlite::Result<Value> {
+pub type Failure = Box<dyn std::error::Error>;
+
+/// A database that one scenario has to itself, and that does not outlast it.
+pub enum Fresh {
+    File(PathBuf),
+    #[cfg(any(feature = "mysql", feature = "postgres"))]
+    Server(super::scratch::Scratch),
+}
+
+impl Fresh {
+    /// SQLite's file is `path`.
+    pub fn create(source: &Database, path: PathBuf) -> Result<Self, Failure> {
+        match source.engine {
+            Engine::Sqlite => {
+                source.schema.iter().try_for_each(|script| open(&path)?.execute_batch(script))?;
+                Ok(Self::File(path))
+            }
+            #[cfg(any(feature = "mysql", feature = "postgres"))]
+            _ => super::scratch::Scratch::create(source).map(Self::Server),
+        }
+    }
+
+    pub fn url(&self) -> String {
+        match self {
+            Self::File(path) => format!("sqlite:{}", path.display()),
+            #[cfg(any(feature = "mysql", feature = "postgres"))]
+            Self::Server(scratch) => scratch.url(),
+        }
+    }
+
+    /// Runs one statement, and gives its rows as objects.
+    pub fn query(&self, sql: &str) -> Result<Value, Failure> {
+        match self {
+            Self::File(path) => Ok(query(path, sql)?),
+            #[cfg(any(feature = "mysql", feature = "postgres"))]
+            Self::Server(scratch) => scratch.query(sql),
+        }
+    }
+}
+
+fn query(path: &Path, sql: &str) -> rusqlite::Result<Value> {
     let connection = open(path)?;
     let mut statement = connection.prepare(sql)?;
     let names: Vec<String> = statement.column_names().map(str::to_owned).collect();

@@ -8,10 +8,13 @@ mod forms;
 mod matching;
 mod play;
 mod process;
+#[cfg(any(feature = "mysql", feature = "postgres"))]
+pub mod scratch;
 mod script;
 mod stub;
 
-pub use client::{Client, Era, Mode, Outcome, Transport};
+pub use client::{Client, Era, Mode, Outcome, Transport, plain_http};
+pub use database::Engine;
 pub use forms::{Answer, Form, Forms};
 pub use matching::difference;
 pub use process::{Deployment, Finished, Process};

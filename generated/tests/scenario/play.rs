@@ -1,13 +1,14 @@
 //! Plays a scenario against the real binary.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::database::Fresh;
 use super::script::{Action, Scenario, Step};
 use super::stub::{Mismatch, Mock, TOKEN_PATH};
-use super::{Client, Deployment, Mode, Outcome, check, database};
+use super::{Client, Deployment, Mode, Outcome, check};
 
 impl Scenario {
     /// Plays it over both transports in both eras, each on fresh data. Panics if it fails.
@@ -50,6 +51,7 @@ struct Stage<'a> {
     deployment: Deployment,
     mocks: Vec<Arc<Mock>>,
     client: Client,
+    databases: BTreeMap<&'static str, Fresh>,
     handle: String,
 }
 
@@ -63,13 +65,17 @@ impl<'a> Stage<'a> {
             deployment = deployment.prop(key, value);
         }
         // These come last, so that nothing overrides them.
-        deployment = deployment.prop("camel.server.mcp-auth", "none");
-        for source in scenario.server.databases {
-            let path = database_path(&deployment, scenario, source.name);
-            database::create(&path, source.schema)
-                .expect("cannot create a database from its schema");
-            let key = format!("cameleer.datasource.{}.url", source.name);
-            deployment = deployment.prop(&key, &format!("sqlite:{}", path.display()));
+        deployment =
+            deployment.prop("camel.server.mcp-auth", "none").prop("cameleer.state.url", "embedded");
+        let mut databases = BTreeMap::new();
+        for (index, source) in scenario.server.databases.iter().enumerate() {
+            let fresh = Fresh::create(source, deployment.folder().join(format!("{index}.db")))
+                .unwrap_or_else(|why| {
+                    panic!("cannot create a database for {}: {why}", source.name)
+                });
+            deployment =
+                deployment.prop(&format!("cameleer.datasource.{}.url", source.name), &fresh.url());
+            databases.insert(source.name, fresh);
         }
         let mut mocks = Vec::new();
         for api in scenario.server.apis {
@@ -82,7 +88,15 @@ impl<'a> Stage<'a> {
             mocks.push(mock);
         }
         let client = Client::start(&deployment, mode, scenario.forms).await;
-        Self { scenario, mode, deployment, mocks, client, handle: "(no handle yet)".to_owned() }
+        Self {
+            scenario,
+            mode,
+            deployment,
+            mocks,
+            client,
+            databases,
+            handle: "(no handle yet)".to_owned(),
+        }
     }
 
     async fn play(&mut self) -> Result<(), (String, Mismatch)> {
@@ -130,8 +144,8 @@ impl<'a> Stage<'a> {
                 Ok(outcome(false, vec![Value::from(tools).to_string()]))
             }
             Action::Sql { database, sql } => {
-                let path = database_path(&self.deployment, self.scenario, database);
-                let rows = database::query(&path, sql)
+                let rows = self.databases[database]
+                    .query(sql)
                     .map_err(|error| ("the statement to run".to_owned(), error.to_string()))?;
                 Ok(outcome(false, vec![rows.to_string()]))
             }
@@ -177,12 +191,6 @@ impl<'a> Stage<'a> {
         let field = |call: &Value, name| call[name].as_str().unwrap_or_default().to_owned();
         Ok(calls.iter().map(|call| (field(call, "tool"), field(call, "handle"))).collect())
     }
-}
-
-/// Numbered, since a source's name need not suit a file.
-fn database_path(deployment: &Deployment, scenario: &Scenario, name: &str) -> PathBuf {
-    let index = scenario.server.databases.iter().position(|source| source.name == name);
-    deployment.folder().join(format!("{}.db", index.expect("the server has no such database")))
 }
 
 fn outcome(is_error: bool, texts: Vec<String>) -> Outcome {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::{Answer, Forms, Stub, parse};
+use super::{Answer, Engine, Forms, Stub, parse};
 
 /// The server under test, with all that it could reach outside itself.
 pub struct Server {
@@ -15,6 +15,7 @@ pub struct Server {
 
 pub struct Database {
     pub name: &'static str,
+    pub engine: Engine,
     /// Creates a database that the server does not create itself.
     pub schema: &'static [&'static str],
 }

@@ -72,6 +72,13 @@ impl Chain {
         }
     }
 
+    /// Where the chain goes on: after the last line, unless that falls short of `known`.
+    pub fn resume(&self, known: Head, last_line: &[u8]) -> Result<Head, String> {
+        let Some(link) = Link::parse(last_line) else { return Ok(known) };
+        link.check_format().and(self.check_key(&link))?;
+        Ok(if link.seq > known.seq { Head { seq: link.seq, hash: link.hash } } else { known })
+    }
+
     /// The line that follows `head`, with its line break, and the head after it.
     pub fn extend(&self, head: &Head, fields: &str) -> (String, Head) {
         let seq = head.seq.saturating_add(1);

@@ -9,5 +9,5 @@ mod writer;
 pub use chain::{Chain, Head, hex};
 pub use entry::Entry;
 pub use files::{folder, tail};
-pub use verify::verify;
+pub use verify::{Walk, verify};
 pub use writer::Log;

@@ -1,5 +1,6 @@
 //! Checking the whole chain, one line at a time.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -12,35 +13,42 @@ use super::files;
 pub fn verify(state_dir: &Path, chain: &Chain, stored: &Head) -> Result<String, String> {
     let folder = files::folder(state_dir);
     let paths = files::list(&folder).map_err(|error| format!("{}: {error}", folder.display()))?;
-    let mut walk = Walk { chain, stored, head: Head::default(), keyed_from: None };
+    let mut walk = Walk::new(chain, stored);
     for (index, path) in paths.iter().enumerate() {
         walk.file(path, index + 1 == paths.len())?;
     }
-    let count = walk.head.seq;
-    if count < stored.seq {
-        return Err(format!(
-            "{} missing from the end of {}: its tail was cut, or a file was removed",
-            records(count + 1, stored.seq),
-            paths.last().unwrap_or(&folder).display()
-        ));
-    }
-    match walk.keyed_from {
-        Some(first) => Ok(format!("{count} records, chain intact, keyed from record {first}")),
-        None if chain.is_keyed() && count > 0 => {
-            Err(format!("cameleer.audit.key is set, but none of the {count} records is keyed"))
-        }
-        None => Ok(format!("{count} records, chain intact")),
-    }
+    walk.finish(paths.last().unwrap_or(&folder).display())
 }
 
-struct Walk<'a> {
+/// Takes the records in order, wherever they are kept.
+pub struct Walk<'a> {
     chain: &'a Chain,
     stored: &'a Head,
     head: Head,
     keyed_from: Option<u64>,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    pub fn new(chain: &'a Chain, stored: &'a Head) -> Self {
+        Self { chain, stored, head: Head::default(), keyed_from: None }
+    }
+
+    /// `end` names the place where the log ends.
+    pub fn finish(self, end: impl Display) -> Result<String, String> {
+        let count = self.head.seq;
+        if count < self.stored.seq {
+            let missing = records(count + 1, self.stored.seq);
+            return Err(format!("{missing} missing from the end of {end}"));
+        }
+        match self.keyed_from {
+            Some(first) => Ok(format!("{count} records, chain intact, keyed from record {first}")),
+            None if self.chain.is_keyed() && count > 0 => {
+                Err(format!("cameleer.audit.key is set, but none of the {count} records is keyed"))
+            }
+            None => Ok(format!("{count} records, chain intact")),
+        }
+    }
+
     fn file(&mut self, path: &Path, is_newest: bool) -> Result<(), String> {
         let unreadable = |error| format!("{}: {error}", path.display());
         let mut reader = BufReader::with_capacity(1 << 16, File::open(path).map_err(unreadable)?);
@@ -59,7 +67,7 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn record(&mut self, line: &[u8], begins_file: bool) -> Result<(), String> {
+    pub fn record(&mut self, line: &[u8], begins_file: bool) -> Result<(), String> {
         let seq = self.head.seq + 1;
         let edited = || format!("record {seq} was edited");
         let link = Link::parse(line).ok_or_else(edited)?;

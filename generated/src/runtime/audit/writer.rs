@@ -120,13 +120,8 @@ impl End {
         if let ([], [.., previous, _]) = (lines.as_slice(), paths.as_slice()) {
             lines = files::last_lines(previous, 1)?;
         }
-        let mut head = known;
-        if let Some(link) = lines.last().and_then(|line| Link::parse(line)) {
-            link.check_format().and(chain.check_key(&link)).map_err(io::Error::other)?;
-            if link.seq > head.seq {
-                head = Head { seq: link.seq, hash: link.hash };
-            }
-        }
+        let head =
+            chain.resume(known, &lines.pop().unwrap_or_default()).map_err(io::Error::other)?;
         Ok(Self { path: path.clone(), length: file.metadata()?.len(), file: Arc::new(file), head })
     }
 

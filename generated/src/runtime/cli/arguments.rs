@@ -10,7 +10,7 @@ use crate::runtime::definition::Server;
 pub enum Command {
     /// Serve one client on standard input and output (the default)
     Stdio,
-    /// Serve Streamable HTTP on loopback
+    /// Serve Streamable HTTP
     Http {
         /// Where to listen; port 0 takes a free one [default: 127.0.0.1:8080]
         #[arg(long, value_name = "HOST:PORT")]

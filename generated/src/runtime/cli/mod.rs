@@ -8,19 +8,30 @@ mod tool;
 
 use std::process::ExitCode;
 
-use self::arguments::{Audit, Command, Options};
+use self::arguments::{Audit, Command};
 use self::output::print;
 use self::setup::Setup;
 use super::definition::Server;
-use super::{audit, engine, log};
+use super::mcp::http::OpenJwt;
+use super::{engine, log};
 
 /// Exits with 0 when done, 1 on any failure and 2 on wrong usage.
 pub fn main(server: &'static Server) -> ExitCode {
+    start(server, None)
+}
+
+/// For a server that was generated with JWT support.
+pub fn main_with_jwt(server: &'static Server, jwt: OpenJwt) -> ExitCode {
+    start(server, Some(jwt))
+}
+
+fn start(server: &'static Server, jwt: Option<OpenJwt>) -> ExitCode {
     let (command, options) = arguments::parse(server);
     log::capture_panics();
     let outcome =
         tokio::runtime::Runtime::new().map_err(|error| error.to_string()).and_then(|runtime| {
-            let outcome = runtime.block_on(run(server, command, &options));
+            let outcome =
+                runtime.block_on(async { run(Setup::load(server, jwt, &options)?, command).await });
             // A thread may still be waiting for standard input.
             runtime.shutdown_background();
             outcome
@@ -31,12 +42,7 @@ pub fn main(server: &'static Server) -> ExitCode {
     })
 }
 
-async fn run(
-    server: &'static Server,
-    command: Option<Command>,
-    options: &Options,
-) -> Result<ExitCode, String> {
-    let setup = Setup::load(server, options)?;
+async fn run(setup: Setup, command: Option<Command>) -> Result<ExitCode, String> {
     match command {
         None if setup.settings.word("camel.server.mcp-transport")? == "http" => {
             serve::http(setup, None).await?
@@ -46,10 +52,12 @@ async fn run(
         Some(Command::Tool(command)) => return tool::run(setup, command).await,
         Some(Command::Check) => return check(setup).await,
         Some(Command::Audit(Audit::Verify)) => {
-            print(&engine::verify_audit(&setup.settings, &setup.state_dir)?)?
+            print(&engine::verify_audit(setup.server, &setup.settings, &setup.state_dir)?)?
         }
         Some(Command::Audit(Audit::Tail { lines })) => {
-            audit::tail(&setup.state_dir, lines)?.iter().try_for_each(|record| print(record))?;
+            engine::tail_audit(setup.server, &setup.settings, &setup.state_dir, lines)?
+                .iter()
+                .try_for_each(|record| print(record))?;
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -57,8 +65,12 @@ async fn run(
 
 async fn check(setup: Setup) -> Result<ExitCode, String> {
     let complete = setup.check_complete();
+    let (address, jwt) = (setup.listen_address(None), setup.jwt);
     let engine = setup.attach()?;
-    let settings = complete.and_then(|()| serve::check(&engine)).map(|()| "complete".to_owned());
+    let settings = complete
+        .and(address)
+        .and_then(|address| serve::check(&engine, address, jwt))
+        .map(|()| "complete".to_owned());
     let mut findings = vec![("settings".to_owned(), settings)];
     findings.extend(engine.check().await);
     engine.shutdown().await;

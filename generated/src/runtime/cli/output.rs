@@ -26,9 +26,9 @@ pub fn print(text: &str) -> Result<(), String> {
     }
 }
 
-/// Columns as wide as their widest cell. Each cell stays on its line.
+/// Columns as wide as their widest cell. Each cell stays on its line, and must be masked already.
 pub fn table<const N: usize>(head: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let rows = rows.map(|row| row.map(|cell| log::printable(&cell)));
+    let rows = rows.map(|row| row.map(|cell| log::escaped(&cell)));
     let rows: Vec<[String; N]> = std::iter::once(head.map(str::to_owned)).chain(rows).collect();
     let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
     let widths: Vec<usize> = (0..N - 1).filter_map(widest).collect();

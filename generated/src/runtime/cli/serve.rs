@@ -1,5 +1,6 @@
 //! The commands that serve clients.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::setup::Setup;
 use crate::runtime::engine::Engine;
 use crate::runtime::log;
+use crate::runtime::mcp::http::OpenJwt;
 use crate::runtime::mcp::{self, Service};
 
 /// Added to the tool timeout: how long running calls get after a signal.
@@ -18,13 +20,17 @@ pub async fn stdio(setup: Setup) -> Result<(), String> {
 }
 
 pub async fn http(setup: Setup, listen: Option<&str>) -> Result<(), String> {
-    let address = mcp::http::listen_address(&setup.settings, listen)?;
-    serve(setup, |service| mcp::http::serve(service, address)).await
+    let (address, jwt) = (setup.listen_address(listen)?, setup.jwt);
+    serve(setup, |service| mcp::http::serve(service, address, jwt)).await
 }
 
 /// Whether the settings that only serving reads are in order.
-pub fn check(engine: &Arc<Engine>) -> Result<(), String> {
-    mcp::http::check(&Service::new(Arc::clone(engine), CancellationToken::new())?)
+pub fn check(
+    engine: &Arc<Engine>,
+    address: SocketAddr,
+    jwt: Option<OpenJwt>,
+) -> Result<(), String> {
+    mcp::http::check(&Service::new(Arc::clone(engine), CancellationToken::new())?, address, jwt)
 }
 
 async fn serve<F>(setup: Setup, transport: impl FnOnce(Arc<Service>) -> F) -> Result<(), String>
@@ -32,8 +38,8 @@ where
     F: Future<Output = Result<(), String>>,
 {
     let mut signals = Signals::new().map_err(|error| format!("cannot catch signals: {error}"))?;
-    log::info(format_args!("state is kept in {}", setup.state_dir.display()));
     let engine = setup.open()?;
+    log::info(format_args!("state is kept in {}", engine.state_place()));
     let stopping = CancellationToken::new();
     let serving = async {
         let service = Service::new(Arc::clone(&engine), stopping.clone())?;

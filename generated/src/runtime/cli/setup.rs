@@ -1,5 +1,6 @@
 //! From the options and the environment to an engine.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,16 +8,23 @@ use super::arguments::Options;
 use crate::runtime::definition::Server;
 use crate::runtime::engine::Engine;
 use crate::runtime::log::{self, Level};
+use crate::runtime::mcp::http::{self, OpenJwt};
 use crate::runtime::settings::{Overrides, Settings, tags, units};
 
 pub struct Setup {
-    server: &'static Server,
+    pub server: &'static Server,
     pub settings: Settings,
     pub state_dir: PathBuf,
+    pub jwt: Option<OpenJwt>,
+    has_place_for_state: bool,
 }
 
 impl Setup {
-    pub fn load(server: &'static Server, options: &Options) -> Result<Self, String> {
+    pub fn load(
+        server: &'static Server,
+        jwt: Option<OpenJwt>,
+        options: &Options,
+    ) -> Result<Self, String> {
         let mut overrides = Overrides::default();
         for path in &options.properties {
             overrides.add_file(path)?;
@@ -35,12 +43,19 @@ impl Setup {
             "debug" => Level::Debug,
             _ => Level::Info,
         });
+        log::set_json(settings.word("cameleer.log.format")? == "json");
         let state_dir =
             options.state_dir.clone().or_else(|| Some(dirs::data_local_dir()?.join(server.name)));
         let state_dir = state_dir.ok_or("you have no data directory; name one with --state-dir")?;
-        let setup = Self { server, settings, state_dir };
+        let has_place_for_state =
+            options.state_dir.is_some() || settings.is_set("cameleer.state.url");
+        let setup = Self { server, settings, state_dir, jwt, has_place_for_state };
         setup.check_tags()?;
         Ok(setup)
+    }
+
+    pub fn listen_address(&self, listen: Option<&str>) -> Result<SocketAddr, String> {
+        http::listen_address(&self.settings, listen, self.has_place_for_state)
     }
 
     /// For commands that may run a tool.

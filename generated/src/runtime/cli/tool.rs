@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::arguments::Tool;
+use super::arguments::{Operator, Tool};
 use super::output::{self, print, table};
 use super::setup::Setup;
 use crate::runtime::definition::Approval;
@@ -31,8 +31,8 @@ async fn dispatch(engine: &Arc<Engine>, command: Tool) -> Result<ExitCode, Strin
         Tool::List { json: false } => list(engine),
         Tool::Approvals { json: true } => format!("{:#}", json!(engine.approvals().await?)),
         Tool::Approvals { json: false } => approvals(engine).await?,
-        Tool::Disable { name, operator } => engine.disable(&name, &operator.name()?).await?,
-        Tool::Enable { name, operator } => engine.enable(&name, &operator.name()?).await?,
+        Tool::Disable { name, operator } => engine.disable(&name, &anyone(operator)).await?,
+        Tool::Enable { name, operator } => engine.enable(&name, &anyone(operator)).await?,
         Tool::Approve { handle, operator } => {
             engine.approve(handle.trim(), &operator.name()?).await?
         }
@@ -41,6 +41,11 @@ async fn dispatch(engine: &Arc<Engine>, command: Tool) -> Result<ExitCode, Strin
         }
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The off switch must work for someone who has no login name.
+fn anyone(operator: Operator) -> String {
+    operator.name().unwrap_or_else(|_| "unknown".to_owned())
 }
 
 fn list(engine: &Engine) -> String {
@@ -103,8 +108,16 @@ async fn call(engine: &Arc<Engine>, tool: &str, mut text: String) -> Result<Exit
         Err(error) => return Err(format!("the arguments are not JSON: {error}")),
     };
     let caller = Arc::new(Caller::local());
-    let request =
-        Request { caller, tool, arguments, conversation: None, has_forms: false, resumed: None };
+    let request = Request {
+        caller,
+        tool,
+        arguments,
+        conversation: None,
+        has_forms: false,
+        resumed: None,
+        progress: None,
+        traceparent: None,
+    };
     let reply = match engine.call_tool(request).await {
         Outcome::Reply(reply) => reply,
         Outcome::Invalid(fault) => return Err(fault),

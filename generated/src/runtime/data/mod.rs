@@ -1,9 +1,12 @@
 //! The values that routes work with, and how each is written as text and as JSON.
 
 mod arguments;
+pub mod decimal;
 mod json;
+pub mod migration;
 mod number;
 mod record;
+pub mod rows;
 mod value;
 
 use std::borrow::Cow;

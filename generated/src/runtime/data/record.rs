@@ -2,7 +2,7 @@
 
 use super::{Json, Number, Value};
 
-/// One row as a driver holds it.
+/// One row, in the order of a struct's fields.
 pub trait Columns {
     fn value(&self, index: usize) -> Result<Value, WrongType>;
 
@@ -13,7 +13,7 @@ pub trait Columns {
     }
 }
 
-/// A stored value that its column's declared type does not allow. The driver names the column.
+/// A stored value that its column's declared type does not allow.
 #[derive(Debug)]
 pub struct WrongType {
     pub index: usize,

@@ -8,8 +8,9 @@ use serde_json::Value;
 use super::catalog::Exposed;
 use super::execution::Claimed;
 use super::forms::{self, Answered};
+use super::records::{self, Claim};
 use super::visit::Visit;
-use super::{Engine, Outcome, Request, Resumed, canonical, records, wording};
+use super::{Engine, Outcome, Request, Resumed, canonical, wording};
 use crate::runtime::handler::{Question, Reply};
 use crate::runtime::state::{self, Form, Parked, Record, State, Tables};
 
@@ -116,10 +117,11 @@ fn is_blank(key: &Value) -> bool {
 impl Engine {
     pub(super) fn attempt(self: &Arc<Self>, mut attempt: Attempt) -> Step {
         self.settle_unsettled();
-        let mut admission = self.store.transact(|tables| self.admit(tables, &mut attempt));
+        let mut admission = self.claiming(|tables, claim| self.admit(tables, claim, &mut attempt));
         if let Ok(Admission::RunApproved(record)) = &admission {
-            admission = (self.run_or_retire(record))
-                .and_then(|()| self.store.transact(|tables| self.admit(tables, &mut attempt)));
+            admission = (self.run_or_retire(record)).and_then(|()| {
+                self.claiming(|tables, claim| self.admit(tables, claim, &mut attempt))
+            });
         }
         let answer = |mut visit: Visit, decision, reply| {
             visit.decision = decision;
@@ -149,7 +151,12 @@ impl Engine {
         })
     }
 
-    fn admit(&self, tables: &dyn Tables, attempt: &mut Attempt) -> state::Result<Admission> {
+    fn admit(
+        &self,
+        tables: &dyn Tables,
+        claim: &mut Claim<'_>,
+        attempt: &mut Attempt,
+    ) -> state::Result<Admission> {
         let tool = attempt.exposed.tool;
         let answered = match attempt.resumed.take() {
             Some(resumed) => self.take_answer(tables, resumed, &mut attempt.form)?,
@@ -213,7 +220,7 @@ impl Engine {
         let key = if tool.guards.remember_for.is_some() { key } else { visit.id.clone() };
         let mut record = waiting.unwrap_or_else(|| attempt.record(visit.id.clone(), key));
         record.approver = attempt.form.approved.then(|| visit.caller.name.clone());
-        self.claim(tables, &mut record, &visit.id)?;
+        claim.take(tables, &mut record, &visit.id)?;
         Ok(Admission::Run(record))
     }
 
@@ -232,7 +239,12 @@ impl Engine {
             }
             let named = self.current(tables, tables.by_id(repeat_of)?)?;
             match named.filter(|named| named.origin == key) {
-                Some(named) if named.has_ended() => return Ok((repeat_key, None)),
+                // A caller who has not heard the outcome is still asking for it.
+                Some(named)
+                    if named.has_ended() && named.parked.as_ref().is_none_or(|it| it.delivered) =>
+                {
+                    return Ok((repeat_key, None));
+                }
                 Some(named) => key = named.key,
                 None => {}
             }

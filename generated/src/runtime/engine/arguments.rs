@@ -1,6 +1,9 @@
 //! The argument guard: drops what is not declared, mends what clients commonly get wrong, and
 //! checks the rest against the schema.
 
+use std::fmt::Display;
+use std::ops::Range;
+
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{ValidationError, Validator};
 use serde_json::{Map, Value};
@@ -13,6 +16,9 @@ const MENDING_ROUNDS: usize = 4;
 
 /// Above this, a float no longer tells neighbouring integers apart.
 const EXACT_FLOATS: f64 = (1u64 << 53) as f64;
+
+/// Too long for 64 bits, and short enough to be meant as an id or an amount.
+const LONG_INTEGERS: Range<f64> = i64::MAX as f64..1e38;
 
 pub struct Checker {
     validator: Validator,
@@ -46,7 +52,7 @@ impl Checker {
     pub fn check(&self, arguments: &mut Value) -> Result<(), Vec<String>> {
         retain(arguments, |name, _| self.declared(name).is_some());
         make_whole(arguments);
-        if self.validator.is_valid(arguments) {
+        if self.validator.is_valid(arguments) && rounded(arguments).is_empty() {
             return Ok(());
         }
         self.drop_unadmitted_nulls(arguments);
@@ -62,7 +68,10 @@ impl Checker {
                 }
             }
         }
-        let faults: Vec<_> = self.validator.iter_errors(arguments).map(|e| fault(&e)).collect();
+        let mut faults: Vec<_> = self.validator.iter_errors(arguments).map(|e| fault(&e)).collect();
+        let too_long =
+            |path: &String| format!("{}: has more digits than can be kept", printable(path));
+        faults.extend(rounded(arguments).iter().map(too_long));
         if faults.is_empty() { Ok(()) } else { Err(faults) }
     }
 
@@ -146,11 +155,38 @@ fn branches<'a>(error: &'a ValidationError<'_>) -> &'a [Vec<ValidationError<'sta
 fn parse(text: &str) -> Option<Value> {
     let mut value: Value = serde_json::from_str(text).ok()?;
     make_whole(&mut value);
-    let lost_digits = value.is_f64() && !text.contains(['.', 'e', 'E']);
+    let lost_digits = value.is_number() && significant(text) != significant(&value.to_string());
     (!value.is_string() && !lost_digits).then_some(value)
 }
 
-fn fault(error: &ValidationError<'_>) -> String {
+/// A number's digits, without its sign, point, exponent and outer zeros.
+fn significant(number: &str) -> String {
+    let digits =
+        number.chars().take_while(|c| !matches!(c, 'e' | 'E')).filter(char::is_ascii_digit);
+    digits.collect::<String>().trim_matches('0').to_owned()
+}
+
+/// The paths of integers that were too long for the JSON parser, which has rounded them.
+fn rounded(value: &Value) -> Vec<String> {
+    let within = |name: &dyn Display, value| {
+        rounded(value).into_iter().map(|path| format!("/{name}{path}")).collect::<Vec<_>>()
+    };
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            let is_long = number.as_f64().is_some_and(|n| LONG_INTEGERS.contains(&n.abs()));
+            let has_every_digit = || significant(&number.to_string()).len() >= f64::DIGITS as usize;
+            Vec::from_iter((is_long && has_every_digit()).then(String::new))
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().flat_map(|(at, it)| within(&at, it)).collect()
+        }
+        Value::Object(fields) => fields.iter().flat_map(|(name, it)| within(name, it)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Says where and what, without the value.
+pub fn fault(error: &ValidationError<'_>) -> String {
     let path = error.instance_path().as_str();
     let what = match error.kind() {
         Kind::Required { property } => {
@@ -169,7 +205,7 @@ fn fault(error: &ValidationError<'_>) -> String {
             None => printable(&error.masked().to_string()),
         },
     };
-    format!("{}: {what}", printable(if path.is_empty() { "the arguments" } else { path }))
+    format!("{}: {what}", printable(if path.is_empty() { "the whole" } else { path }))
 }
 
 /// An alternative of the right type is nearer than any of the wrong one.

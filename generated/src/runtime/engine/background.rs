@@ -25,9 +25,6 @@ const REFRESHED_AT_ONCE: usize = 256;
 impl Engine {
     /// Runs approved calls, tells endpoints again, recovers from crashes, expires and prunes.
     pub fn start_background(self: &Arc<Self>) {
-        if let Err(error) = self.presence.serve() {
-            log::warn(format_args!("Other processes will not know that this server runs: {error}"));
-        }
         // The last server may have died before it could.
         self.needs_scrub.store(true, Ordering::Relaxed);
         let engine = Arc::clone(self);
@@ -38,7 +35,7 @@ impl Engine {
                 let jobs = Arc::clone(&jobs);
                 let tended = engine.blocking(move |engine| engine.tend(tick, &jobs)).await;
                 if let (Err(error), false) = (&tended, was_failing) {
-                    log::error(format_args!("Upkeep of the state directory fails: {error}"));
+                    log::error(format_args!("Upkeep of the state fails: {error}"));
                 }
                 was_failing = tended.is_err();
                 if tokio::time::timeout(TICK, engine.stopping.cancelled()).await.is_ok() {
@@ -61,9 +58,14 @@ impl Engine {
         if let Err(error) = stored.await {
             log::error(format_args!("The head of the audit log was not stored: {error}"));
         }
+        for (_, backend) in self.environment.get().into_iter().flatten().flat_map(|it| &it.backends)
+        {
+            backend.close().await;
+        }
     }
 
     fn tend(self: &Arc<Self>, tick: u64, jobs: &Arc<Semaphore>) -> state::Result<()> {
+        self.presence.serve()?;
         self.settle_unsettled();
         let due = self.store.read(|tables| tables.due(state::now()))?;
         let (stale, live): (Vec<_>, Vec<_>) = due.into_iter().partition(|it| self.is_stale(it));
@@ -74,7 +76,6 @@ impl Engine {
         }
         if tick % PRUNE_EVERY == 1 {
             while self.store.transact(|tables| tables.prune(state::now()))? {}
-            self.presence.forget_dead()?;
         }
         Ok(())
     }

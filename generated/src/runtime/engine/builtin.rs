@@ -64,6 +64,7 @@ fn for_discovery(tool: &discovery::Builtin) -> Listing {
         title: Some(tool.title),
         description: tool.description.into(),
         input_schema: tool.input_schema.into(),
+        output_schema: None,
         hints: tool.hints,
     }
 }
@@ -79,6 +80,7 @@ fn reader(name: &'static str, contents: &Contents) -> Listing {
         title: Some("Read a document"),
         description: description.into(),
         input_schema: r#"{"type":"object","properties":{"uri":{"type":"string","description":"A URI from the list, with any {variable} filled in"}},"required":["uri"]}"#.into(),
+        output_schema: None,
         hints: READS,
     }
 }
@@ -91,6 +93,7 @@ fn approval_status() -> Listing {
                       its outcome. It never makes a request."
             .into(),
         input_schema: r#"{"type":"object","properties":{"handle":{"type":"string","description":"The handle that the waiting call gave"}},"required":["handle"]}"#.into(),
+        output_schema: None,
         hints: READS,
     }
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::arguments::Checker;
 use super::builtin::{self, Builtin};
 use super::content::Contents;
+use super::output::Output;
 use super::rate::Limiter;
 use super::{Engine, result};
 use crate::runtime::definition::{Approval, Hints, Server, Tool};
@@ -28,6 +29,7 @@ pub struct Listing {
     pub description: Cow<'static, str>,
     /// JSON.
     pub input_schema: Cow<'static, str>,
+    pub output_schema: Option<&'static str>,
     pub hints: Hints,
 }
 
@@ -43,6 +45,7 @@ pub struct Catalog {
 pub struct Exposed {
     pub tool: &'static Tool,
     pub rate: Option<Limiter>,
+    pub output: Option<Output>,
     checker: OnceLock<Result<Checker, String>>,
     redactor: LazyRedactor,
 }
@@ -101,6 +104,7 @@ impl Exposed {
         Self {
             tool,
             rate: tool.guards.rate_limit.map(Limiter::for_tool),
+            output: tool.output_schema.map(Output::new),
             checker: OnceLock::new(),
             redactor: LazyRedactor::new(server, tool.guards.redact),
         }
@@ -116,14 +120,14 @@ impl Exposed {
     }
 
     pub fn present(&self, reply: Reply, limits: &Limits) -> Reply {
-        result::present_with_advice(reply, self.redactor(), limits, self.tool.input_schema)
+        result::present_with_advice(reply, self.redactor(), limits, Some(self.tool))
     }
 
     pub fn listing(&self) -> Listing {
-        let Tool { name, title, description, input_schema, hints, .. } = *self.tool;
+        let Tool { name, title, description, input_schema, output_schema, hints, .. } = *self.tool;
         let repeatable = self.tool.guards.remember_for.and_then(|_| with_repeat_of(input_schema));
         let input_schema = repeatable.map_or(input_schema.into(), Cow::Owned);
-        Listing { name, title, description: description.into(), input_schema, hints }
+        Listing { name, title, description: description.into(), input_schema, output_schema, hints }
     }
 }
 

@@ -108,7 +108,10 @@ impl Engine {
         arguments: Map<String, Value>,
     ) -> Result<(&'static Prompt, Reply), Refusal> {
         let visit =
-            self.admit_content(Visit::new(self, "prompt", caller, name, arguments.into()))?;
+            self.admit_content(match self.prompts().find(|prompt| prompt.name == name) {
+                Some(prompt) => Visit::of(self, "prompt", caller, prompt.name, arguments.into()),
+                None => Visit::new(self, "prompt", caller, name, arguments.into()),
+            })?;
         let filled = self.fill(&visit, name).await;
         visit.finish_content(filled)
     }
@@ -174,7 +177,7 @@ impl Engine {
             return Err(Refusal::Invalid(wording::invalid_arguments(route.name, &faults)));
         }
         let mut call = visit.call(route.name, None).map_err(Refusal::Failed)?;
-        let ending = run::run(route.kind, route.handler, &mut call, &arguments).await;
+        let ending = run::run(route.kind, route.handler, None, &mut call, &arguments).await;
         let has_failed = !matches!(ending, Ending::Replied(_));
         let reply = result::present(ending.reply(), route.redactor.get(), &self.settings.limits);
         match (reply.is_error, has_failed) {

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use super::Engine;
 use super::catalog::Exposed;
+use super::records::Settlement;
+use super::run::Ending;
 use crate::runtime::definition::{Endpoint, Tool};
 use crate::runtime::log;
 use crate::runtime::state::{self, Record, State};
@@ -39,19 +41,23 @@ impl Engine {
     pub(super) fn tell_endpoint(self: &Arc<Self>, exposed: &Exposed, record: Record) {
         let Some(endpoint) = endpoint(exposed.tool) else { return };
         let handle = &record.id;
-        let visit = self.visit_for("endpoint", exposed, &record);
+        let mut visit = self.visit_for("endpoint", exposed, &record);
         let Ok(mut call) = visit.call(exposed.tool.name, None) else { return };
         call.approval_handle = Some(handle.clone());
+        call.approval_url = self.approval_url(handle);
         call.idempotency_key = Some(self.digests.of(&["endpoint", handle]));
-        let ending = self.perform(&visit, &endpoint.handler, endpoint.effects, &mut call);
 
-        let (was_told, outcome) = (ending.has_committed(), ending.outcome());
-        let reply = visit.finish(outcome, ending.reply());
+        // A record of its own while it runs, by which recovery finds its intent after a crash.
+        let (id, key) = (visit.id.clone(), visit.id.clone());
+        let mut own = Record { id, key, origin: String::new(), parked: None, ..record.clone() };
+        let ending = match self.claiming(|tables, claim| claim.take(tables, &mut own, &visit.id)) {
+            Ok(()) => self.perform(&visit, &endpoint.handler, None, endpoint.effects, &mut call),
+            Err(error) => Ending::Unavailable(visit.unavailable(&error)),
+        };
+        let (was_told, outcome, reply) = (ending.has_committed(), ending.outcome(), ending.reply());
         let retry_at = (!was_told).then(|| {
             let why = reply.body.as_str();
-            log::warn(format_args!(
-                "The endpoint was not told of {handle}, and will be again: {why}"
-            ));
+            log::warn(format_args!("The endpoint was not told of {handle}, and will be: {why}"));
             let waited = record.parked.as_ref().map_or(0, |it| state::now() - it.requested);
             let pause = Duration::from_millis(waited.unsigned_abs() / 2);
             state::later(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE))
@@ -59,6 +65,8 @@ impl Engine {
         if let Err(error) = self.reschedule(handle, |_| true, retry_at) {
             log::warn(format_args!("The endpoint may be told of {handle} twice: {error}"));
         }
+        let fields = Some(visit.close(outcome, reply.body.as_str()));
+        self.settle(Settlement { fields, record: own, is_kept: false, call: visit.id.clone() });
         self.run_those_approved_by(&call);
     }
 

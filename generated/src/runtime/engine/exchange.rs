@@ -1,8 +1,9 @@
 //! What transports hand to the engine, and what they get back.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::runtime::handler::{Caller, Question, Reply};
+use crate::runtime::handler::{Caller, ProgressSink, Question, Reply};
 
 pub struct Request<'a> {
     pub caller: Arc<Caller>,
@@ -14,6 +15,10 @@ pub struct Request<'a> {
     pub has_forms: bool,
     /// Present when this repeats a call that ended in `Outcome::Ask`.
     pub resumed: Option<Resumed>,
+    /// Present when the client asked for progress.
+    pub progress: Option<ProgressSink>,
+    /// The W3C trace context, already validated.
+    pub traceparent: Option<&'a str>,
 }
 
 pub struct Resumed {
@@ -39,4 +44,17 @@ pub enum Refusal {
     /// Bad arguments, or the route's own refusal.
     Invalid(String),
     Failed(String),
+}
+
+/// A call that has ended, for metrics and logs. The words are the audit log's.
+pub struct Observed<'a> {
+    pub event: &'static str,
+    pub id: &'a str,
+    pub caller: &'a str,
+    /// `None` where the client chose the name.
+    pub tool: Option<&'static str>,
+    pub decision: &'static str,
+    pub outcome: &'a str,
+    pub elapsed: Duration,
+    pub traceparent: Option<&'a str>,
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::catalog::Exposed;
+use super::output::Output;
 use super::records::{self, KEPT, Settlement};
 use super::run::{self, Ending};
 use super::visit::Visit;
@@ -42,7 +43,7 @@ impl Engine {
             Ok(call) => call,
             Err((decision, why)) => {
                 claimed.visit.decision = decision;
-                return self.conclude(claimed, Ending::Replied(Reply::refusal(why)), false);
+                return self.conclude(claimed, Ending::Replied(Reply::refusal(why)), None);
             }
         };
         call.approved_by.clone_from(&claimed.record.approver);
@@ -50,13 +51,19 @@ impl Engine {
         call.has_forms = claimed.has_forms;
         call.answers = claimed.form.as_ref().map(forms::answers).unwrap_or_default();
 
-        let ending = self.perform(&claimed.visit, &tool.handler, tool.effects, &mut call);
+        let ending = self.perform(
+            &claimed.visit,
+            &tool.handler,
+            claimed.exposed.output.as_ref(),
+            tool.effects,
+            &mut call,
+        );
         let outcome = match (ending, claimed.form.as_mut()) {
             (Ending::Asked(question), Some(form)) if !call.is_irreversible() => {
                 form.answers.truncate(call.answers.len());
                 self.suspend(claimed, question)
             }
-            (ending, _) => self.conclude(claimed, ending, call.is_irreversible()),
+            (ending, _) => self.conclude(claimed, ending, Some(&call)),
         };
         self.run_those_approved_by(&call);
         outcome
@@ -67,19 +74,21 @@ impl Engine {
         self: &Arc<Self>,
         visit: &Visit,
         handler: &Handler,
+        output: Option<&Output>,
         effects: Effects,
         call: &mut Call,
     ) -> Ending {
         if effects.is_write() {
             if let Err(error) = visit.record_intent() {
-                return Ending::Unavailable(visit.unavailable(&error.into()));
+                return Ending::Unavailable(visit.unavailable(&error));
             }
-            call.writes = effects.writes;
+            (call.writes, call.sends) = (effects.writes, effects.sends);
             call.decisions = Some(Arc::clone(self) as _);
         }
         tokio::runtime::Handle::current().block_on(run::run(
             "Tool",
             handler,
+            output,
             call,
             &visit.arguments,
         ))
@@ -100,7 +109,12 @@ impl Engine {
         let shown = forms::redacted(&exposed, &question);
         let fields = Some(visit.close("asked", &shown.message));
         (record.state, record.approver) = (State::Waiting, None);
-        self.settle(Settlement { fields, is_kept: record.parked.is_some(), record });
+        self.settle(Settlement {
+            fields,
+            is_kept: record.parked.is_some(),
+            record,
+            call: visit.id.clone(),
+        });
         let form = form.unwrap_or_default();
         match self.store.transact(|tables| forms::open(tables, exposed.tool, form, Some(question)))
         {
@@ -109,7 +123,9 @@ impl Engine {
         }
     }
 
-    fn conclude(&self, claimed: Claimed, ending: Ending, is_irreversible: bool) -> Outcome {
+    /// `call` is `None` if the route never began.
+    fn conclude(&self, claimed: Claimed, ending: Ending, call: Option<&Call>) -> Outcome {
+        let is_irreversible = call.is_some_and(Call::is_irreversible);
         let Claimed { exposed, mut visit, mut record, form, .. } = claimed;
         let window = exposed.tool.guards.remember_for;
         let has_committed = ending.has_committed();
@@ -132,9 +148,9 @@ impl Engine {
 
         // The client has its reply now, so the record is needed only to stop a second write.
         let mut is_kept = true;
-        if let Some(form) = form {
-            let was_declined = form.answers.iter().any(|(_, action, _)| action != "accept");
-            is_kept = window.is_some() && (is_irreversible || (has_committed && !was_declined));
+        if form.is_some() {
+            let is_void = !has_committed || call.is_some_and(Call::is_undone);
+            is_kept = window.is_some() && (is_irreversible || !is_void);
             if !is_kept {
                 record.release_key();
             }
@@ -143,7 +159,7 @@ impl Engine {
             }
         }
         let fields = Some(visit.close(outcome, reply.body.as_str()));
-        self.settle(Settlement { fields, record, is_kept });
+        self.settle(Settlement { fields, record, is_kept, call: visit.id.clone() });
         Outcome::Reply(reply)
     }
 
@@ -198,9 +214,9 @@ impl Engine {
 
     fn claim_and_run(self: &Arc<Self>, exposed: &Arc<Exposed>, seen: &Record) -> state::Result<()> {
         let id = self.ids.fresh();
-        let claimed = self.store.transact(|tables| {
+        let claimed = self.claiming(|tables, claim| {
             let mut record = self.current(tables, tables.by_id(&seen.id)?)?.filter(is_approved);
-            record.as_mut().map_or(Ok(()), |record| self.claim(tables, record, &id))?;
+            record.as_mut().map_or(Ok(()), |record| claim.take(tables, record, &id))?;
             Ok(record)
         })?;
         if let Some(record) = claimed {

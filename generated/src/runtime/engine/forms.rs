@@ -12,8 +12,8 @@ use super::visit::Visit;
 use super::{Checker, Engine, Outcome, Resumed, result};
 use crate::runtime::definition::Tool;
 use crate::runtime::handler::{Answer, Question, Reply};
-use crate::runtime::log::printable;
-use crate::runtime::redact::ALWAYS;
+use crate::runtime::log::escaped;
+use crate::runtime::redact::{Kind, Redactor, names_a_secret};
 use crate::runtime::state::{self, Form, Tables};
 
 /// Who has rejected a call whose form was declined.
@@ -34,14 +34,23 @@ pub fn approval(tool: &Tool, arguments: &Value) -> Question {
         None => format!("Approve this call to {}?", tool.name),
     };
     for (name, value) in masked(arguments).as_object().into_iter().flatten() {
-        message.extend(["\n", name, ": ", &printable(&value.to_string())]);
+        message.extend(["\n", name, ": ", &escaped(&value.to_string())]);
     }
     Question { message, schema: json!({ "type": "object", "properties": {} }) }
 }
 
-/// Arguments as an approver sees them.
+/// Arguments as an approver sees them. Text that merely looks like a secret is shown, or a model
+/// could hide what it asks for behind `token=`.
 pub fn masked(arguments: &Value) -> Value {
-    serde_json::from_str(&ALWAYS.json(&arguments.to_string())).unwrap_or_default()
+    let cards = Redactor::new([Kind::CreditCard]);
+    let mut masked: Value =
+        serde_json::from_str(&cards.json(&arguments.to_string())).unwrap_or_default();
+    for (name, value) in masked.as_object_mut().into_iter().flatten() {
+        if names_a_secret(name) && value.is_string() {
+            *value = "[REDACTED:secret]".into();
+        }
+    }
+    masked
 }
 
 /// Stores a form that asks `question`, or for approval, and gives its token.

@@ -13,10 +13,12 @@ mod exchange;
 mod execution;
 mod forms;
 mod operator;
+mod output;
 mod pipeline;
 mod rate;
 mod records;
 mod result;
+mod review;
 mod run;
 pub mod validator;
 mod visit;
@@ -35,19 +37,23 @@ use catalog::Catalog;
 pub use catalog::Listing;
 use digest::Digests;
 pub use digest::canonical;
-pub use exchange::{Outcome, Refusal, Request, Resumed};
+pub use exchange::{Observed, Outcome, Refusal, Request, Resumed};
 pub use operator::Waiting;
 use rate::Limiter;
 use records::Settlement;
+pub use review::{Overview, PageUrl, Reviewed, Standing, Undecided};
+pub use wording::time as rfc3339;
 
 use super::definition::Server;
 use super::handler::Environment;
 use super::settings::Settings;
-use super::state::{self, Ids, Presence, Sqlite, Store, Switches};
+use super::state::{self, Embedded, Ids, Place, Presence, Store, Switches, Trail};
 use super::{audit, redact};
 
 /// Each write holds a thread. More wait without one, so that slow reads always find theirs.
 const WRITES_AT_ONCE: usize = 128;
+
+type Observer = Box<dyn Fn(&Observed<'_>) + Send + Sync>;
 
 pub struct Engine {
     server: &'static Server,
@@ -55,13 +61,16 @@ pub struct Engine {
     state_dir: PathBuf,
     catalog: Catalog,
     environment: OnceLock<Result<Arc<Environment>, String>>,
+    observer: OnceLock<Observer>,
+    page_url: OnceLock<String>,
     rate: Limiter,
     ids: Ids,
     digests: Digests,
-    audit: Arc<audit::Log>,
+    place: Box<dyn Place>,
+    audit: Arc<dyn Trail>,
     store: Store,
     switches: Switches,
-    presence: Presence,
+    presence: Box<dyn Presence>,
     turns: Arc<Semaphore>,
     tasks: TaskTracker,
     stopping: CancellationToken,
@@ -93,24 +102,22 @@ impl Engine {
     ) -> Result<Arc<Self>, String> {
         settings.secrets().iter().for_each(|secret| redact::add_secret(secret));
         let chain = chain(&settings)?;
-        let file_size = settings.size("cameleer.audit.file-size")? as u64;
+        let place = place(server, &settings, state_dir)?;
+        let described = place.describe();
         let open = || -> state::Result<Self> {
-            // The state directory too, if it is new.
-            create_private(&audit::folder(state_dir))?;
-            let (reader, writer) = (Sqlite::open(state_dir)?, Sqlite::open(state_dir)?);
-            let head = state::stored_head(&reader)?;
-            let audit = Arc::new(audit::Log::open(state_dir, chain, file_size, head)?);
-            let store = Store::new(Box::new(reader), Box::new(writer), Arc::clone(&audit));
+            let store = Store::open(place.as_ref(), chain)?;
             Ok(Self {
                 server,
                 state_dir: state_dir.to_owned(),
                 catalog: Catalog::new(server, &settings),
                 environment: OnceLock::new(),
+                observer: OnceLock::new(),
+                page_url: OnceLock::new(),
                 rate: Limiter::per_minute(settings.limits.rate),
                 ids: Ids::default(),
                 digests: Digests::new(&store.digest_key()?),
-                switches: Switches::new(state_dir),
-                presence: Presence::announce(state_dir)?,
+                switches: Switches::new(place.switchboard()),
+                presence: place.announce()?,
                 turns: Arc::new(Semaphore::new(WRITES_AT_ONCE)),
                 tasks: TaskTracker::new(),
                 stopping: CancellationToken::new(),
@@ -118,11 +125,12 @@ impl Engine {
                 unsettled: Mutex::default(),
                 needs_scrub: AtomicBool::new(false),
                 settings,
-                audit,
+                audit: Arc::clone(store.audit()),
+                place,
                 store,
             })
         };
-        open().map(Arc::new).map_err(|error| unusable(state_dir, &error))
+        open().map(Arc::new).map_err(|error| format!("cannot use {described}: {error}"))
     }
 
     pub fn server(&self) -> &'static Server {
@@ -133,10 +141,25 @@ impl Engine {
         &self.settings
     }
 
+    /// Has every call that ends shown to `observer`. Only the first observer counts.
+    pub fn observe(&self, observer: impl Fn(&Observed<'_>) + Send + Sync + 'static) {
+        self.observer.get_or_init(|| Box::new(observer));
+    }
+
+    /// Where the state is kept, in words for the operator.
+    pub fn state_place(&self) -> String {
+        self.place.describe()
+    }
+
+    /// As the function `verify_audit`. It blocks.
+    pub fn verify_audit(&self) -> Result<String, String> {
+        self.place.verify(&chain(&self.settings)?)
+    }
+
     /// What was checked, each with what was verified or what is wrong.
     pub async fn check(&self) -> Vec<(String, Result<String, String>)> {
-        let state = Ok(self.state_dir.display().to_string());
-        let mut findings = vec![("state directory".to_owned(), state)];
+        let state = Ok(self.place.describe());
+        let mut findings = vec![("state".to_owned(), state)];
         findings.push(("argument schemas".to_owned(), self.catalog.check()));
         for system in self.server.systems {
             let finding = match system.open(&self.settings, &self.state_dir) {
@@ -153,7 +176,7 @@ impl Engine {
         let head = self.blocking(|engine| engine.store.read(state::stored_head)).await;
         head.map_err(|error| error.to_string())?;
         for (system, backend) in &self.environment()?.backends {
-            backend.check().await.map_err(|cause| format!("{}: {cause}", system.name()))?;
+            backend.probe().await.map_err(|cause| format!("{}: {cause}", system.name()))?;
         }
         Ok(())
     }
@@ -186,28 +209,42 @@ impl Engine {
 }
 
 /// Checks the whole audit log, and says how many records it has. It opens no data source.
-pub fn verify_audit(settings: &Settings, state_dir: &Path) -> Result<String, String> {
-    if !Sqlite::path(state_dir).exists() {
-        return Err(format!(
-            "{} is missing, and with it the head of the audit log",
-            Sqlite::path(state_dir).display()
-        ));
+pub fn verify_audit(
+    server: &Server,
+    settings: &Settings,
+    state_dir: &Path,
+) -> Result<String, String> {
+    place(server, settings, state_dir)?.verify(&chain(settings)?)
+}
+
+/// The newest records, oldest first.
+pub fn tail_audit(
+    server: &Server,
+    settings: &Settings,
+    state_dir: &Path,
+    count: usize,
+) -> Result<Vec<String>, String> {
+    place(server, settings, state_dir)?.tail(count)
+}
+
+fn place(server: &Server, settings: &Settings, state_dir: &Path) -> Result<Box<dyn Place>, String> {
+    const KEY: &str = "cameleer.state.url";
+    match (
+        settings.text(KEY)?.filter(|url| !url.trim().eq_ignore_ascii_case("embedded")),
+        server.shared_state,
+    ) {
+        (Some(url), Some(connect)) => connect(&url).map_err(|cause| format!("{KEY} {cause}")),
+        (Some(_), None) => Err(format!(
+            "this server was generated without {KEY}; set it when generating too, for example to \
+             {{{{env:STATE_URL}}}}"
+        )),
+        (None, _) => {
+            let audit_file_size = settings.size("cameleer.audit.file-size")? as u64;
+            Ok(Box::new(Embedded { folder: state_dir.to_owned(), audit_file_size }))
+        }
     }
-    let stored = Sqlite::open(state_dir).and_then(|sqlite| state::stored_head(&sqlite));
-    audit::verify(state_dir, &chain(settings)?, &stored.map_err(|e| unusable(state_dir, &e))?)
 }
 
 fn chain(settings: &Settings) -> Result<audit::Chain, String> {
     Ok(audit::Chain::new(settings.text("cameleer.audit.key")?.as_deref()))
-}
-
-fn unusable(state_dir: &Path, error: &state::Error) -> String {
-    format!("cannot use the state directory {}: {error}", state_dir.display())
-}
-
-fn create_private(folder: &Path) -> std::io::Result<()> {
-    let mut builder = std::fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
 }

@@ -21,7 +21,7 @@ pub struct Waiting {
     pub handle: String,
     pub tool: String,
     pub caller: String,
-    /// With cards and secrets masked.
+    /// Masked already. Show them through `log::escaped`, which hides nothing more.
     pub arguments: serde_json::Value,
     pub requested: String,
     pub expires: String,
@@ -43,6 +43,11 @@ impl Engine {
             })
         };
         Ok(records.map_err(|error| error.to_string())?.into_iter().filter_map(shown).collect())
+    }
+
+    pub async fn waiting_count(self: &Arc<Self>) -> Result<u64, String> {
+        let count = self.blocking(|engine| engine.store.read(|tables| tables.count_waiting()));
+        count.await.map_err(|error| error.to_string())
     }
 
     /// Approves the call and waits until it has run, in a running server or else here. The text
@@ -107,7 +112,7 @@ impl Engine {
     }
 
     /// The first decision wins. `route` is the call that takes it, if a route does.
-    fn record_verdict(
+    pub(super) fn record_verdict(
         &self,
         route: Option<&Call>,
         handle: &str,

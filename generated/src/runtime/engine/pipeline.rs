@@ -11,7 +11,7 @@ use super::builtin::{self, Job};
 use super::catalog::{Exposed, REPEAT_OF, has_role_for};
 use super::run::{self, Ending};
 use super::visit::Visit;
-use super::{Engine, Outcome, Request, wording};
+use super::{Engine, Outcome, Request, result, wording};
 use crate::runtime::definition::{Approval, Tool};
 use crate::runtime::discovery;
 use crate::runtime::handler::{Call, Reply};
@@ -24,12 +24,22 @@ pub type Stop = (&'static str, String);
 
 impl Engine {
     /// May be dropped at any time: a write that has begun goes on, and is recorded.
-    pub async fn call_tool(self: &Arc<Self>, mut request: Request<'_>) -> Outcome {
+    pub async fn call_tool(self: &Arc<Self>, request: Request<'_>) -> Outcome {
+        let output = self.catalog.tool(request.tool).and_then(|exposed| exposed.output.as_ref());
+        match (self.guard(request).await, output) {
+            (Outcome::Reply(reply), Some(output)) => Outcome::Reply(output.deliver(reply)),
+            (outcome, _) => outcome,
+        }
+    }
+
+    async fn guard(self: &Arc<Self>, mut request: Request<'_>) -> Outcome {
         let (mut visit, exposed) = match self.route(&mut request) {
             Ok(routed) => routed,
             Err(outcome) => return outcome,
         };
-        if let Err((decision, why)) = self.let_in(&visit, exposed.map(Arc::as_ref)) {
+        visit.traceparent = request.traceparent.map(str::to_owned);
+        let is_resumed = request.resumed.is_some();
+        if let Err((decision, why)) = self.let_in(&visit, exposed.map(Arc::as_ref), is_resumed) {
             return Outcome::Reply(visit.refuse(decision, why));
         }
         let Some(exposed) = exposed else {
@@ -39,6 +49,8 @@ impl Engine {
             };
         };
         let tool = exposed.tool;
+        visit.progress =
+            request.progress.take().map(|sink| result::redacting(sink, Arc::clone(exposed)));
         let repeat_of = repeat_of(&visit.arguments);
         let call = match check_arguments(exposed, &mut visit).and_then(|()| authorize(tool, &visit))
         {
@@ -97,9 +109,15 @@ impl Engine {
     }
 
     /// Exposure and rate limits.
-    fn let_in(&self, visit: &Visit, exposed: Option<&Exposed>) -> Result<(), Stop> {
+    fn let_in(
+        &self,
+        visit: &Visit,
+        exposed: Option<&Exposed>,
+        is_resumed: bool,
+    ) -> Result<(), Stop> {
         self.check_exposure(visit, exposed.map(|exposed| exposed.tool))?;
-        let own_limit = exposed.and_then(|exposed| exposed.rate.as_ref());
+        // A form's answer goes on with a call that was counted. With no valid state it runs nothing.
+        let own_limit = exposed.and_then(|exposed| exposed.rate.as_ref()).filter(|_| !is_resumed);
         let mut limits = std::iter::once(&self.rate).chain(own_limit);
         (limits.try_for_each(|limit| limit.admit(&visit.caller.name, visit.started)))
             .map_err(|why| ("rate-limited", why))
@@ -116,7 +134,7 @@ impl Engine {
     }
 
     pub fn is_disabled(&self, tool: &str) -> bool {
-        self.switches.is_disabled(tool, Instant::now())
+        self.switches.is_disabled(tool)
     }
 
     async fn read_now(
@@ -127,7 +145,15 @@ impl Engine {
         request: Request<'_>,
     ) -> Outcome {
         call.has_forms = request.has_forms;
-        match run::run("Tool", &exposed.tool.handler, &mut call, &visit.arguments).await {
+        match run::run(
+            "Tool",
+            &exposed.tool.handler,
+            exposed.output.as_ref(),
+            &mut call,
+            &visit.arguments,
+        )
+        .await
+        {
             Ending::Asked(question) => {
                 let attempt = Attempt::new(self, exposed, visit, request, None, false);
                 Box::pin(self.blocking(|engine| engine.ask_for_read(attempt, question))).await

@@ -21,6 +21,28 @@ pub struct Settlement {
     pub fields: Option<String>,
     pub record: Record,
     pub is_kept: bool,
+    /// The id of the call that claimed the record.
+    pub call: String,
+}
+
+pub struct Claim<'a> {
+    process: &'a str,
+    undo: Option<Settlement>,
+}
+
+impl Claim<'_> {
+    pub fn take(
+        &mut self,
+        tables: &dyn Tables,
+        record: &mut Record,
+        call: &str,
+    ) -> state::Result<()> {
+        let (call, is_kept) = (call.to_owned(), record.parked.is_some());
+        self.undo =
+            Some(Settlement { fields: None, record: record.clone(), is_kept, call: call.clone() });
+        record.state = State::Running { process: self.process.to_owned(), call };
+        tables.put(record)
+    }
 }
 
 impl Engine {
@@ -31,15 +53,16 @@ impl Engine {
         self.digests.of(&backends.map(|backend| backend.address()).collect::<Vec<_>>())
     }
 
-    pub(super) fn claim(
+    /// A transaction that may claim a record. A commit that fails may yet have been stored, so the
+    /// claim is then given up, lest the record stay running with nothing behind it.
+    pub(super) fn claiming<T>(
         &self,
-        tables: &dyn Tables,
-        record: &mut Record,
-        call: &str,
-    ) -> state::Result<()> {
-        let process = self.presence.name().to_owned();
-        record.state = State::Running { process, call: call.to_owned() };
-        tables.put(record)
+        work: impl FnOnce(&dyn Tables, &mut Claim<'_>) -> state::Result<T>,
+    ) -> state::Result<T> {
+        let mut claim = Claim { process: self.presence.name(), undo: None };
+        self.store.transact(|tables| work(tables, &mut claim)).inspect_err(|_| {
+            self.unsettled.lock().unwrap_or_else(PoisonError::into_inner).extend(claim.undo);
+        })
     }
 
     /// Ends it for `KEPT`, and erases a parked call's arguments.
@@ -111,18 +134,18 @@ impl Engine {
             self.audit.append(fields)?;
             settlement.fields = None;
         }
-        let Settlement { record, is_kept, .. } = settlement;
+        let Settlement { record, is_kept, call, .. } = settlement;
         self.store.transact(|tables| {
-            match tables.by_id(&record.id)?.map(|stored| stored.state) {
-                Some(State::Running { process, .. }) if process == self.presence.name() => {
-                    if *is_kept {
-                        tables.put(record)
-                    } else {
-                        tables.remove(&record.id)
-                    }
-                }
-                // An earlier try was stored after all, and the record has moved on.
-                _ => Ok(()),
+            let is_ours = match tables.by_id(&record.id)?.map(|stored| stored.state) {
+                Some(State::Running { call: running, .. }) => running == *call,
+                // This process was taken for dead, and knows better.
+                Some(State::Unknown(None)) => record.has_ended() || record.parked.is_none(),
+                _ => false,
+            };
+            match (is_ours, *is_kept) {
+                (true, true) => tables.put(record),
+                (true, false) => tables.remove(&record.id),
+                (false, _) => Ok(()),
             }
         })?;
         if record.parked.is_some() {

@@ -1,24 +1,29 @@
 //! What is done to every result before it is sent or stored: redaction, then the size cap.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use super::catalog::Exposed;
 use crate::runtime::data::Json;
-use crate::runtime::handler::{Block, Body, Reply};
+use crate::runtime::definition::Tool;
+use crate::runtime::handler::{Block, Body, Progress, ProgressSink, Reply};
 use crate::runtime::redact::Redactor;
 use crate::runtime::settings::Limits;
 
+pub const CUT: &str = "[This result was cut";
+
 pub fn present(reply: Reply, redactor: &Redactor, limits: &Limits) -> Reply {
-    present_with_advice(reply, redactor, limits, "")
+    present_with_advice(reply, redactor, limits, None)
 }
 
-/// `schema` is the tool's, and shows whether it can select fields.
+/// What to do about a cut result depends on the tool.
 pub fn present_with_advice(
     reply: Reply,
     redactor: &Redactor,
     limits: &Limits,
-    schema: &str,
+    tool: Option<&Tool>,
 ) -> Reply {
-    let mut room = Room { limit: limits.result_size, left: limits.result_size, schema };
+    let mut room = Room { limit: limits.result_size, left: limits.result_size, tool };
     let body = match reply.body {
         Body::Text(text) => Body::Text(room.fit(redacted(redactor, text))),
         Body::Json(json) => {
@@ -44,6 +49,12 @@ pub fn present_with_advice(
     Reply { body, blocks: blocks.collect(), is_error: reply.is_error }
 }
 
+pub fn redacting(sink: ProgressSink, exposed: Arc<Exposed>) -> ProgressSink {
+    Arc::new(move |progress: Progress| {
+        sink(Progress { message: redacted(exposed.redactor(), progress.message), ..progress });
+    })
+}
+
 pub fn redacted(redactor: &Redactor, text: String) -> String {
     owned(redactor.text(&text)).unwrap_or(text)
 }
@@ -59,7 +70,7 @@ fn owned(text: Cow<'_, str>) -> Option<String> {
 struct Room<'a> {
     limit: usize,
     left: usize,
-    schema: &'a str,
+    tool: Option<&'a Tool>,
 }
 
 impl Room<'_> {
@@ -74,11 +85,19 @@ impl Room<'_> {
     /// The notice comes first, so that what follows is never taken for the whole.
     fn cut(&mut self, text: &str) -> String {
         let kept = &text[..text.floor_char_boundary(std::mem::take(&mut self.left))];
-        let selector = if self.schema.contains(r#""replyFields""#) { " (replyFields)" } else { "" };
+        let advice = match self.tool {
+            // With other arguments it would be a new write.
+            Some(tool) if tool.effects.is_write() => {
+                "Do not make the call again to see more: look its result up with another tool."
+            }
+            Some(tool) if tool.input_schema.contains(r#""replyFields""#) => {
+                "Narrow the call with a filter, a shorter range or fewer fields (replyFields)."
+            }
+            _ => "Narrow the call with a filter, a shorter range or fewer fields.",
+        };
         format!(
-            "[This result was cut: it has {} bytes, and only the first {} follow, since the limit \
-             is {} (cameleer.limits.result-size). Narrow the call with a filter, a shorter range \
-             or fewer fields{selector}.]\n{kept}",
+            "{CUT}: it has {} bytes, and only the first {} follow, since the limit is {} \
+             (cameleer.limits.result-size). {advice}]\n{kept}",
             text.len(),
             kept.len(),
             self.limit

@@ -3,12 +3,18 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::task::Poll;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use super::output::Output;
 use crate::runtime::definition::{Handler, Predicate};
 use crate::runtime::handler::{BoxFuture, Call, Error, Question, Reply, Result};
 use crate::runtime::log;
+
+/// The pause before a route that met a conflict runs again doubles between these.
+const FIRST_PAUSE: Duration = Duration::from_millis(4);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
 /// Only a reply that is no error has committed.
 pub enum Ending {
@@ -50,23 +56,27 @@ impl Ending {
 
 /// `kind` is what the client knows the route as: `Tool`, `Resource` or `Prompt`. Afterwards
 /// `Call::is_irreversible` says whether a failure may have left something behind.
-pub async fn run(kind: &str, handler: &Handler, call: &mut Call, arguments: &Value) -> Ending {
-    let deadline = call.deadline().into();
-    let running = without_panics((handler.run)(call, arguments));
-    let result = match tokio::time::timeout_at(deadline, running).await {
-        Ok(Err(Error::Stop(reply))) => Ok(*reply),
-        Ok(result) => result,
-        Err(_) => Err(Error::TimedOut),
-    };
-    let result = match (result, call.end()) {
-        (Ok(reply), Some(transaction)) if !reply.is_error => {
-            let committed = without_panics(transaction.commit()).await;
-            if matches!(committed, Err(Error::Failed(_))) {
-                call.mark_irreversible();
-            }
-            committed.map(|()| reply)
+pub async fn run(
+    kind: &str,
+    handler: &Handler,
+    output: Option<&Output>,
+    call: &mut Call,
+    arguments: &Value,
+) -> Ending {
+    let mut longest_pause = FIRST_PAUSE;
+    let result = loop {
+        let result = run_once(handler, output, call, arguments).await;
+        if !matches!(result, Err(Error::Conflict(_))) || call.is_irreversible() {
+            break result;
         }
-        (result, _rolled_back) => result,
+        // At random, so that those who collided do not meet again.
+        let share = f64::from(getrandom::u32().unwrap_or(u32::MAX)) / f64::from(u32::MAX);
+        if Instant::now() + longest_pause >= call.deadline() {
+            break result;
+        }
+        tokio::time::sleep(longest_pause.mul_f64(share)).await;
+        longest_pause = (longest_pause * 2).min(LONGEST_PAUSE);
+        call.restart();
     };
     let (name, id) = (call.tool_name(), call.id());
     match result {
@@ -74,7 +84,13 @@ pub async fn run(kind: &str, handler: &Handler, call: &mut Call, arguments: &Val
         Err(Error::Stop(reply)) => Ending::Replied(*reply),
         Err(Error::Ask(question)) => Ending::Asked(*question),
         Err(Error::Failed(cause)) => Ending::Failed(failure(kind, name, id, &cause)),
-        Err(Error::Unavailable(why)) => {
+        Err(Error::Thrown(thrown)) => Ending::Failed(failure(
+            kind,
+            name,
+            id,
+            &format!("{}: {}", thrown.class, thrown.message),
+        )),
+        Err(Error::Unavailable(why) | Error::Conflict(why)) => {
             log::warn(format_args!("{kind} {name} is unavailable (call {id}): {why}"));
             Ending::Unavailable(why)
         }
@@ -83,6 +99,33 @@ pub async fn run(kind: &str, handler: &Handler, call: &mut Call, arguments: &Val
             Ending::TimedOut(format!("{kind} {name} timed out and was cancelled (error {id})"))
         }
     }
+}
+
+async fn run_once(
+    handler: &Handler,
+    output: Option<&Output>,
+    call: &mut Call,
+    arguments: &Value,
+) -> Result<Reply> {
+    let deadline = call.deadline().into();
+    let running = without_panics((handler.run)(call, arguments));
+    let result = tokio::time::timeout_at(deadline, running).await.unwrap_or(Err(Error::TimedOut));
+    let transaction = call.end();
+    let mut reply = match result {
+        Err(Error::Stop(reply)) => *reply,
+        result => result?,
+    };
+    if let Some(output) = output {
+        reply = output.check(reply)?;
+    }
+    if let Some(transaction) = transaction.filter(|_| !reply.is_error) {
+        let committed = without_panics(transaction.commit()).await;
+        if matches!(committed, Err(Error::Failed(_) | Error::Thrown(_))) {
+            call.mark_irreversible();
+        }
+        committed?;
+    }
+    Ok(reply)
 }
 
 /// Logs the cause under `id`, and gives what the client is told in its place.

@@ -1,16 +1,15 @@
 //! One request on its way through the guards. However it ends, it leaves an audit record.
 
 use std::borrow::Cow;
-use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Engine, canonical, result, run, wording};
+use super::{Engine, Observed, canonical, result, run, wording};
 use crate::runtime::audit::Entry;
-use crate::runtime::handler::{Call, Caller, Reply};
+use crate::runtime::handler::{Call, Caller, ProgressSink, Reply};
 use crate::runtime::redact::{ALWAYS, Redactor};
 use crate::runtime::{log, state};
 
@@ -31,6 +30,8 @@ pub struct Visit {
     pub decision: &'static str,
     pub approver: Option<String>,
     pub handle: Option<String>,
+    pub progress: Option<ProgressSink>,
+    pub traceparent: Option<String>,
     is_recorded: bool,
 }
 
@@ -68,6 +69,8 @@ impl Visit {
             decision: "allowed",
             approver: None,
             handle: None,
+            progress: None,
+            traceparent: None,
             is_recorded: false,
         }
     }
@@ -77,7 +80,10 @@ impl Visit {
         let environment = self.engine.environment();
         let environment = environment.map_err(|e| run::failure("Tool", name, &self.id, &e))?;
         let (id, caller) = (self.id.clone(), Arc::clone(&self.caller));
-        Ok(Call::new(name, id, caller, self.engine.deadline(timeout), Arc::clone(environment)))
+        let mut call =
+            Call::new(name, id, caller, self.engine.deadline(timeout), Arc::clone(environment));
+        call.progress.clone_from(&self.progress);
+        Ok(call)
     }
 
     /// From here on its records hold the arguments, as a write's do.
@@ -92,7 +98,7 @@ impl Visit {
     }
 
     /// Makes it durable that this write is about to run.
-    pub fn record_intent(&self) -> io::Result<()> {
+    pub fn record_intent(&self) -> state::Result<()> {
         self.engine.audit.append(&self.fields("intent", None, None))?;
         self.engine.audit.sync().map(drop)
     }
@@ -120,7 +126,7 @@ impl Visit {
         self.finish("error", Reply::refusal(told))
     }
 
-    /// Logs why the state directory failed, and gives what the client is told.
+    /// Logs why the state store failed, and gives what the client is told.
     pub fn unavailable(&self, error: &state::Error) -> String {
         log::error(format_args!("{} did not run (error {}): {error}", self.name, self.id));
         match error {
@@ -128,6 +134,9 @@ impl Visit {
                 &self.name,
                 format!("it cannot be recorded (error {})", self.id),
             ),
+            state::Error::Unreachable(_) => {
+                wording::unavailable(&self.name, "the state store cannot be reached")
+            }
             plain => wording::unavailable(&self.name, plain),
         }
     }
@@ -135,12 +144,27 @@ impl Visit {
     /// The error is what the client gets in place of `result`.
     pub fn record(mut self, outcome: &str, result: &str) -> Result<(), String> {
         let fields = self.close(outcome, result);
-        self.engine.audit.append(&fields).map_err(|error| self.unavailable(&error.into()))
+        self.engine.audit.append(&fields).map_err(|error| self.unavailable(&error))
     }
 
     /// Its last record, which the caller must append.
     pub fn close(&mut self, outcome: &str, result: &str) -> String {
         self.is_recorded = true;
+        if let Some(observer) = self.engine.observer.get() {
+            observer(&Observed {
+                event: self.event,
+                id: &self.id,
+                caller: &self.caller.name,
+                tool: match self.name {
+                    Cow::Borrowed(name) if !name.is_empty() => Some(name),
+                    _ => None,
+                },
+                decision: self.decision,
+                outcome,
+                elapsed: self.started.elapsed(),
+                traceparent: self.traceparent.as_deref(),
+            });
+        }
         self.fields(self.event, Some(outcome), Some(result))
     }
 
@@ -168,10 +192,11 @@ impl Visit {
 impl Drop for Visit {
     /// The client went away while the call read or waited.
     fn drop(&mut self) {
-        if !self.is_recorded
-            && let Err(error) =
-                self.engine.audit.append(&self.fields(self.event, Some("cancelled"), None))
-        {
+        if self.is_recorded {
+            return;
+        }
+        let fields = self.close("cancelled", "");
+        if let Err(error) = self.engine.audit.append(&fields) {
             log::error(format_args!("Call {} is missing from the audit log: {error}", self.id));
         }
     }

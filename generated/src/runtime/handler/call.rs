@@ -1,12 +1,15 @@
 //! One running call: who makes it, and its way to the outside.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use super::{
-    Answer, Backend, Caller, Decisions, Error, Question, Result, System, Transaction, Verdict,
+    Answer, Backend, Caller, Decisions, Error, Progress, ProgressSink, Question, Result, System,
+    Transaction, Verdict,
 };
+
+use crate::runtime::data::Number;
 
 /// A `{{key}}` that is read when the server starts: an index into `Baked::values`.
 #[derive(Clone, Copy)]
@@ -35,10 +38,18 @@ pub struct Call {
     /// How many things that no rollback takes back may have been sent.
     sent: usize,
     questions_asked: usize,
+    keys_given: usize,
+    expects_failures: bool,
+    /// The route rolled back, and has begun no write since.
+    is_undone: bool,
+    last_progress: Mutex<Option<f64>>,
+    pub(crate) progress: Option<ProgressSink>,
     pub(crate) writes: Option<&'static dyn System>,
+    pub(crate) sends: bool,
     pub(crate) idempotency_key: Option<String>,
     pub(crate) approved_by: Option<String>,
     pub(crate) approval_handle: Option<String>,
+    pub(crate) approval_url: Option<String>,
     pub(crate) has_forms: bool,
     /// From earlier runs of this call, in the order of the questions.
     pub(crate) answers: Vec<(Question, Answer)>,
@@ -65,10 +76,17 @@ impl Call {
             transactions: Vec::new(),
             sent: 0,
             questions_asked: 0,
+            keys_given: 0,
+            expects_failures: false,
+            is_undone: false,
+            last_progress: Mutex::new(None),
+            progress: None,
             writes: None,
+            sends: false,
             idempotency_key: None,
             approved_by: None,
             approval_handle: None,
+            approval_url: None,
             has_forms: false,
             answers: Vec::new(),
             decisions: None,
@@ -103,9 +121,17 @@ impl Call {
         self.approval_handle.as_deref()
     }
 
-    /// For an upstream's idempotency header. It is made from this write's record.
-    pub fn idempotency_key(&self) -> Option<&str> {
-        self.idempotency_key.as_deref()
+    /// In an approval endpoint, the link to that call on the approvals page, if its address is known.
+    pub fn approval_url(&self) -> Option<&str> {
+        self.approval_url.as_deref()
+    }
+
+    /// For an upstream's idempotency header, made from this write's record. Each request gets its
+    /// own, since a second use of a key is taken for a replay.
+    pub fn next_idempotency_key(&mut self) -> String {
+        self.keys_given += 1;
+        let key = self.idempotency_key.as_deref().unwrap_or(&self.id);
+        if self.keys_given == 1 { key.to_owned() } else { format!("{key}-{}", self.keys_given) }
     }
 
     pub fn value(&self, value: StartValue) -> &str {
@@ -135,6 +161,18 @@ impl Call {
             ))));
         }
         Err(Error::Ask(Box::new(question)))
+    }
+
+    /// Tells a client that asked for it. Without `done` it counts up. A value that does not rise
+    /// is dropped, as the protocol demands.
+    pub fn progress(&self, done: Option<Number>, total: Option<Number>, message: &str) {
+        let Some(sink) = &self.progress else { return };
+        let mut last = self.last_progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let done = done.map_or(last.unwrap_or(0.0) + 1.0, Number::as_f64);
+        if done.is_finite() && last.is_none_or(|last| done > last) {
+            *last = Some(done);
+            sink(Progress { done, total: total.map(Number::as_f64), message: message.to_owned() });
+        }
     }
 
     /// Approves a waiting call, which runs when this one has ended.
@@ -170,9 +208,39 @@ impl Call {
         self.sent > 0
     }
 
+    /// The route may catch a failed statement, so its transaction must outlive one.
+    pub fn expect_failures(&mut self) {
+        self.expects_failures = true;
+    }
+
+    pub fn expects_failures(&self) -> bool {
+        self.expects_failures
+    }
+
+    /// Undoes its SQL so far. A later statement begins a new transaction.
+    pub fn roll_back(&mut self) {
+        self.transactions.clear();
+        self.is_undone = true;
+    }
+
+    /// Whether it leaves nothing behind, though it may end well.
+    pub(crate) fn is_undone(&self) -> bool {
+        self.is_undone && !self.is_irreversible()
+    }
+
+    /// For another run from the route's start.
+    pub(crate) fn restart(&mut self) {
+        (self.questions_asked, self.keys_given, self.is_undone) = (0, 0, false);
+    }
+
     /// Whether this call may change the database. All others are opened read-only.
     pub fn may_write(&self, system: &dyn System) -> bool {
         self.writes.is_some_and(|written| std::ptr::addr_eq(written, system))
+    }
+
+    /// Whether its route can send what no rollback takes back.
+    pub fn may_send(&self) -> bool {
+        self.sends
     }
 
     pub fn backend<B: Backend>(&self, system: &dyn System) -> Result<Arc<B>> {
@@ -193,6 +261,7 @@ impl Call {
         if known.is_none() {
             let begun = begin(self)?;
             self.transactions.push((system, Box::new(begun)));
+            self.is_undone &= !self.may_write(system);
         }
         let transaction: &mut dyn Any = self.transactions[index].1.as_mut();
         transaction.downcast_mut().ok_or_else(|| Error::failed("a system has two drivers"))

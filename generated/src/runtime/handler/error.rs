@@ -1,6 +1,7 @@
 //! The ways in which a handler can end early.
 
 use super::{Question, Reply};
+use crate::runtime::data::{Data, Value};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -8,6 +9,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// The cause is logged. The client gets only an id for it.
     Failed(String),
+    /// A failure with a class for `doCatch`. Uncaught, it is treated as `Failed` is.
+    Thrown(Box<Exception>),
+    /// Another transaction came first. Unless something irreversible was sent, the route runs again.
+    /// The text is for the client, should that never work.
+    Conflict(String),
     /// A fault that the client may read, such as a locked database or a limit. It holds no data.
     Unavailable(String),
     TimedOut,
@@ -17,7 +23,66 @@ pub enum Error {
     Ask(Box<Question>),
 }
 
+#[derive(Debug)]
+pub struct Exception {
+    pub class: String,
+    pub message: String,
+    status: Value,
+    body: Value,
+}
+
 impl Error {
+    pub fn thrown(class: &str, message: impl Into<String>) -> Self {
+        Self::exception(class, message.into(), Value::Null, Value::Null)
+    }
+
+    pub fn http_failure(message: impl Into<String>, status: i64, body: Value) -> Self {
+        Self::exception("HttpOperationFailedException", message.into(), status.to_value(), body)
+    }
+
+    fn exception(class: &str, message: String, status: Value, body: Value) -> Self {
+        Self::Thrown(Box::new(Exception { class: class.to_owned(), message, status, body }))
+    }
+
+    /// The failure as a route sees it. What is no failure, or not the route's to handle, passes on.
+    pub fn catch(self) -> Result<Value> {
+        let plain = |class: &str, message| Exception {
+            class: class.to_owned(),
+            message,
+            status: Value::Null,
+            body: Value::Null,
+        };
+        let is_temporary = matches!(self, Self::Unavailable(_));
+        let Exception { class, message, status, body } = match self {
+            Self::Failed(cause) => plain("Exception", cause),
+            Self::Unavailable(why) => plain("IOException", why),
+            Self::Thrown(exception) => *exception,
+            passing => return Err(passing),
+        };
+        let fields = [
+            ("class", Value::Text(class)),
+            ("message", Value::Text(message)),
+            ("statusCode", status),
+            ("responseBody", body),
+            ("temporary", Value::Bool(is_temporary)),
+        ];
+        Ok(Value::Map(fields.map(|(name, value)| (name.to_owned(), value)).into()))
+    }
+
+    /// The inverse of `catch`.
+    pub fn rethrow(caught: &Value) -> Self {
+        let Value::Map(fields) = caught else { return Self::failed(caught.to_text()) };
+        let field = |name| {
+            let found = fields.iter().find(|(key, _)| key == name);
+            found.map(|(_, value)| value.clone()).unwrap_or_default()
+        };
+        let (class, message) = (field("class").to_text(), field("message").to_text());
+        if field("temporary") == Value::Bool(true) {
+            return Self::Unavailable(message);
+        }
+        Self::exception(&class, message, field("statusCode"), field("responseBody"))
+    }
+
     pub fn failed(cause: impl Into<String>) -> Self {
         Self::Failed(cause.into())
     }

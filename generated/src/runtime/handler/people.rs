@@ -40,6 +40,17 @@ pub struct Answer {
     pub content: Value,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct Progress {
+    pub done: f64,
+    pub total: Option<f64>,
+    /// May be empty.
+    pub message: String,
+}
+
+/// Passes progress on to the client. It must not block.
+pub type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;
+
 #[derive(Clone, Debug)]
 pub enum Verdict {
     Approve,

@@ -2,10 +2,12 @@
 
 use crate::runtime::data::{Data, Json, Value};
 
+pub(super) const NO_RESULT: &str = "No result";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     pub body: Body,
-    /// Further content, after the body's text.
+    /// Further content, after the body's text. An empty body before it is not sent.
     pub blocks: Vec<Block>,
     pub is_error: bool,
 }
@@ -42,7 +44,7 @@ impl Reply {
     /// Maps and lists become JSON, and anything else text.
     pub fn of<T: Data + ?Sized>(body: &T) -> Self {
         match body.to_value() {
-            Value::Null => Self::text("No result"),
+            Value::Null => Self::text(NO_RESULT),
             Value::Text(text) => Self::text(text),
             Value::Json(json) => Self::json(json),
             value @ (Value::List(_) | Value::Map(_)) => Self::json(Json::of(&value)),

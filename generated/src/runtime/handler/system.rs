@@ -29,11 +29,21 @@ pub trait Backend: Any + Send + Sync {
 
     /// For the `check` command: what was verified, or what is wrong.
     fn check(&self) -> BoxFuture<'_, Result<String, String>>;
+
+    /// For readiness probes, which come often.
+    fn probe(&self) -> BoxFuture<'_, Result<(), String>> {
+        Box::pin(async { self.check().await.map(drop) })
+    }
+
+    /// Before the process ends, when no write is running.
+    fn close(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// One call's work in one system. Dropping it rolls that work back.
 pub trait Transaction: Any + Send {
-    /// Called only for the system that the call may write. `Error::Unavailable` and
-    /// `Error::TimedOut` promise that nothing was committed; after any other it is unknown.
+    /// Called only for the system that the call may write. `Error::Unavailable`, `Conflict` and
+    /// `TimedOut` promise that nothing was committed; after any other it is unknown.
     fn commit(self: Box<Self>) -> BoxFuture<'static, Result<()>>;
 }

@@ -1,5 +1,7 @@
 //! The server, its tools, resources and prompts, as clients are told of them.
 
+use std::sync::Arc;
+
 use rmcp::model::{self, Implementation, JsonObject, ServerCapabilities, ServerConfig};
 
 use crate::runtime::definition::{Hints, Prompt, Resource};
@@ -28,9 +30,12 @@ pub(super) fn server_info(engine: &Engine) -> Result<ServerConfig, String> {
 }
 
 pub fn describe_tool(tool: &Listing) -> model::Tool {
-    let schema: JsonObject =
-        serde_json::from_str(&tool.input_schema).expect("the generator writes schemas as objects");
-    let mut described = model::Tool::new(tool.name, tool.description.clone(), schema);
+    let schema = |json: &str| -> Arc<JsonObject> {
+        Arc::new(serde_json::from_str(json).expect("the generator writes schemas as objects"))
+    };
+    let mut described =
+        model::Tool::new(tool.name, tool.description.clone(), schema(&tool.input_schema));
+    described.output_schema = tool.output_schema.map(schema);
     described.title = tool.title.map(str::to_owned);
     let Hints { read_only, destructive, idempotent, open_world } = tool.hints;
     let annotations = model::ToolAnnotations::from_raw(

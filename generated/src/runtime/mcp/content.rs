@@ -1,6 +1,9 @@
 //! The engine's replies, questions and refusals in the protocol's terms.
 
+use std::sync::LazyLock;
+
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use regex::Regex;
 use rmcp::model::{
     CallToolResult, ContentBlock, ElicitRequest, ElicitRequestParams, ErrorData, InputRequest,
     InputRequiredResult, JsonRpcError, PromptMessage, RequestId, ResourceContents, Role,
@@ -15,15 +18,41 @@ use crate::runtime::log;
 pub const FORM: &str = "form";
 
 /// rmcp takes structured content that is no object away from legacy clients.
-pub fn tool_result(reply: Reply) -> CallToolResult {
-    let text = ContentBlock::text(reply.body.as_str());
-    let content = std::iter::once(text).chain(reply.blocks.into_iter().map(block)).collect();
+pub fn tool_result(reply: Reply, has_output_schema: bool) -> CallToolResult {
+    let text = has_text(&reply).then(|| ContentBlock::text(reply.body.as_str()));
+    let content = text.into_iter().chain(reply.blocks.into_iter().map(block)).collect();
     let mut result = CallToolResult::success(content);
     result.is_error = Some(reply.is_error);
-    if let Body::Json(json) = &reply.body {
+    if let Body::Json(json) = &reply.body
+        && (has_output_schema || !would_be_rounded(json.as_str()))
+    {
         result.structured_content = serde_json::from_str(json.as_str()).ok();
     }
     result
+}
+
+/// rmcp holds structured content as floats. Then the text alone is exact, and is sent alone
+/// unless a schema has promised structured content.
+fn would_be_rounded(json: &str) -> bool {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:[^"\\]|\\.)*"|[0-9][0-9.]{15,}"#).expect("it is a pattern")
+    });
+    let digits = |number: &str| {
+        let mantissa = number.split('e').next().unwrap_or_default();
+        mantissa.replace('.', "").trim_matches('0').to_owned()
+    };
+    let mut numbers =
+        TOKEN.find_iter(json).map(|token| token.as_str()).filter(|token| !token.starts_with('"'));
+    numbers.any(|number| {
+        number
+            .parse::<serde_json::Number>()
+            .is_ok_and(|held| digits(&held.to_string()) != digits(number))
+    })
+}
+
+/// A route that gives only blocks gets no empty text before them.
+pub fn has_text(reply: &Reply) -> bool {
+    !reply.body.as_str().is_empty() || reply.blocks.is_empty()
 }
 
 pub fn block(block: Block) -> ContentBlock {
@@ -32,24 +61,45 @@ pub fn block(block: Block) -> ContentBlock {
         Block::Text(text) => ContentBlock::text(text),
         Block::Image { mime_type, data } => ContentBlock::image(encode(data), mime_type),
         Block::Audio { mime_type, data } => ContentBlock::audio(encode(data), mime_type),
-        Block::File { uri, mime_type, data } => ContentBlock::resource(
-            ResourceContents::blob(encode(data), uri).with_mime_type(mime_type),
-        ),
+        Block::File { uri, mime_type, data } => {
+            ContentBlock::resource(file(&uri, &mime_type, &data))
+        }
     }
 }
 
-/// Further text, such as the notice of a cut, follows as contents of its own.
+/// The body of a binary resource is base64. Other text, such as the notice of a cut, stays text.
 pub fn resource_contents(uri: &str, mime_type: &str, reply: &Reply) -> Vec<ResourceContents> {
-    let body = ResourceContents::text(reply.body.as_str(), uri).with_mime_type(mime_type);
-    let further = reply.blocks.iter().map(|block| match block {
-        Block::Text(text) => ResourceContents::text(text, uri).with_mime_type("text/plain"),
-        Block::Image { mime_type, data }
-        | Block::Audio { mime_type, data }
-        | Block::File { mime_type, data, .. } => {
-            ResourceContents::blob(BASE64_STANDARD.encode(data), uri).with_mime_type(mime_type)
+    let body = has_text(reply).then(|| {
+        let text = reply.body.as_str();
+        if is_textual(mime_type) {
+            return file(uri, mime_type, text.as_bytes());
+        }
+        match BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()) {
+            Ok(data) => file(uri, mime_type, &data),
+            Err(_) => file(uri, "text/plain", text.as_bytes()),
         }
     });
-    std::iter::once(body).chain(further).collect()
+    let further = reply.blocks.iter().map(|block| match block {
+        Block::Text(text) => file(uri, "text/plain", text.as_bytes()),
+        Block::Image { mime_type, data }
+        | Block::Audio { mime_type, data }
+        | Block::File { mime_type, data, .. } => file(uri, mime_type, data),
+    });
+    body.into_iter().chain(further).collect()
+}
+
+fn file(uri: &str, mime_type: &str, data: &[u8]) -> ResourceContents {
+    let contents = match str::from_utf8(data) {
+        Ok(text) if is_textual(mime_type) => ResourceContents::text(text, uri),
+        _ => ResourceContents::blob(BASE64_STANDARD.encode(data), uri),
+    };
+    contents.with_mime_type(mime_type)
+}
+
+fn is_textual(mime_type: &str) -> bool {
+    let essence = mime_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+    let format = essence.rsplit(['/', '+', '-']).next();
+    essence.starts_with("text/") || matches!(format, Some("json" | "ndjson" | "xml" | "yaml"))
 }
 
 /// A JSON list of strings or `{role, content}` is a conversation. All else is one user message.
@@ -62,7 +112,7 @@ pub fn prompt_messages(reply: Reply) -> Vec<PromptMessage> {
     }
     let turns = match &reply.body {
         Body::Json(json) => serde_json::from_str(json.as_str()).ok(),
-        Body::Text(_) => None,
+        Body::Text(_) => (!has_text(&reply)).then(Vec::new),
     };
     let turns: Vec<Turn> =
         turns.unwrap_or_else(|| vec![Turn::User(reply.body.as_str().to_owned())]);

@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::json;
 
 use super::content;
-use super::service::{Service, ToolCall};
+use super::service::{Sender, Service, ToolCall};
 use super::session::{self, Session};
 use crate::runtime::data::write_json_string;
 use crate::runtime::engine::Outcome;
@@ -47,12 +47,16 @@ struct Params {
 
 impl Call {
     /// `session` is the one that the message came in, if any.
-    pub fn parse(message: &[u8], session: Option<&Session>) -> Option<Self> {
+    pub fn parse(message: &[u8], service: &Service, session: Option<&Session>) -> Option<Self> {
         let Object(Message { jsonrpc: "2.0", id, method: "tools/call", params: Object(params) }) =
             serde_json::from_str(str::from_utf8(message).ok()?).ok()?
         else {
             return None;
         };
+        // Progress is sent before the result, which takes rmcp's streams.
+        if params.meta.contains_key("progressToken") && service.reports_progress(&params.name) {
+            return None;
+        }
         let version = params.meta.get("io.modelcontextprotocol/protocolVersion");
         let has_forms = match version {
             Some(version) if version == ProtocolVersion::V_2026_07_28.as_str() => {
@@ -72,9 +76,22 @@ impl Call {
 
     /// The response. `None` where a legacy client must be shown a form, which takes rmcp: pass it
     /// the message, and it finds in the session how far the call got.
-    pub async fn answer(self, service: &Service, session: Option<&Session>) -> Option<String> {
+    pub async fn answer(
+        self,
+        service: &Service,
+        from: &Sender,
+        session: Option<&Session>,
+    ) -> Option<String> {
         let Self { id, is_modern, has_forms, params: Params { name, arguments, meta } } = self;
-        let call = ToolCall { name: &name, arguments, meta: &meta, has_forms, resumed: None };
+        let call = ToolCall {
+            from,
+            name: &name,
+            arguments,
+            meta: &meta,
+            has_forms,
+            resumed: None,
+            progress: None,
+        };
         let error = match service.call(call).await {
             Outcome::Reply(reply) => {
                 return Some(response(&id, reply, is_modern.then_some(&service.stamp_json)));
@@ -101,7 +118,7 @@ impl Call {
 
 /// What `content::tool_result` and rmcp make of a reply. Only the modern era has a `stamp`.
 fn response(id: &RequestId, reply: Reply, stamp: Option<&str>) -> String {
-    let body = reply.body.as_str();
+    let (body, has_text) = (reply.body.as_str(), content::has_text(&reply));
     let mut out = String::with_capacity(body.len() * 5 / 2 + 320);
     out.push_str(r#"{"jsonrpc":"2.0","id":"#);
     match id {
@@ -110,11 +127,14 @@ fn response(id: &RequestId, reply: Reply, stamp: Option<&str>) -> String {
     }
     out.push_str(r#","result":{"isError":"#);
     out.push_str(if reply.is_error { "true" } else { "false" });
-    out.push_str(r#","content":[{"type":"text","text":"#);
-    write_json_string(body, &mut out);
-    out.push('}');
+    out.push_str(r#","content":["#);
+    if has_text {
+        out.push_str(r#"{"type":"text","text":"#);
+        write_json_string(body, &mut out);
+        out.push('}');
+    }
     for block in reply.blocks {
-        out.push(',');
+        out.extend((!out.ends_with('[')).then_some(','));
         out.push_str(&json!(content::block(block)).to_string());
     }
     out.push(']');

@@ -15,12 +15,13 @@ use rmcp::{RoleServer, ServerHandler};
 use serde_json::json;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::service::{Service, ToolCall};
+use super::service::{Sender, Service, ToolCall};
 use super::session::{self, Session};
-use super::{catalog, content};
-use crate::runtime::definition::Guards;
+use super::{catalog, content, progress};
+use crate::runtime::definition::{self, Guards};
 use crate::runtime::engine::{Outcome, Refusal, Resumed};
-use crate::runtime::handler::Question;
+use crate::runtime::handler::{ProgressSink, Question};
+use crate::runtime::log;
 
 type Context = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
@@ -30,6 +31,8 @@ type Result<T> = std::result::Result<T, ErrorData>;
 pub struct Handler {
     service: Arc<Service>,
     pub session: Arc<Session>,
+    /// On HTTP each request brings its own.
+    sender: Option<Sender>,
     seat: OnceLock<OwnedSemaphorePermit>,
 }
 
@@ -41,8 +44,22 @@ pub struct Admission {
 }
 
 impl Handler {
-    pub fn new(service: &Arc<Service>) -> Self {
-        Self { service: Arc::clone(service), session: Arc::default(), seat: OnceLock::new() }
+    pub fn new(service: &Arc<Service>, sender: Option<Sender>) -> Self {
+        Self {
+            service: Arc::clone(service),
+            session: Arc::default(),
+            sender,
+            seat: OnceLock::new(),
+        }
+    }
+
+    fn sender<'a>(&'a self, context: &'a Context) -> Result<&'a Sender> {
+        let sender = from_http(context).or(self.sender.as_ref());
+        sender.ok_or_else(|| ErrorData::internal_error("The caller is not known.", None))
+    }
+
+    fn tool(&self, name: &str) -> Option<&'static definition::Tool> {
+        self.service.engine.server().tools.iter().copied().find(|tool| tool.name == name)
     }
 
     fn stamp(&self, context: &Context) -> Option<MetaObject> {
@@ -54,16 +71,20 @@ impl Handler {
         &self,
         params: CallToolRequestParams,
         context: &Context,
+        progress: Option<ProgressSink>,
     ) -> Result<CallToolResponse> {
         let has_forms = context.client_capabilities().as_ref().is_some_and(session::has_forms);
+        let from = self.sender(context)?;
         let call = |resumed| {
             let arguments = params.arguments.clone().unwrap_or_default();
             self.service.call(ToolCall {
+                from,
                 name: &params.name,
                 arguments,
                 meta: &context.meta,
                 has_forms,
                 resumed,
+                progress: progress.clone(),
             })
         };
         let answer = params.input_responses.as_ref().and_then(|all| all.get(content::FORM));
@@ -76,7 +97,11 @@ impl Handler {
         loop {
             outcome = match outcome {
                 Outcome::Reply(reply) => {
-                    return Ok(content::tool_result(reply).with_meta(self.stamp(context)).into());
+                    let has_schema =
+                        self.tool(&params.name).is_some_and(|tool| tool.output_schema.is_some());
+                    return Ok(content::tool_result(reply, has_schema)
+                        .with_meta(self.stamp(context))
+                        .into());
                 }
                 Outcome::Invalid(message) => return Err(ErrorData::invalid_params(message, None)),
                 Outcome::Ask { question, state } if is_modern(context) => {
@@ -98,9 +123,8 @@ impl Handler {
         question: Question,
         context: &Context,
     ) -> Result<serde_json::Value> {
-        let known = self.service.engine.server().tools.iter().find(|known| known.name == tool);
         let patience =
-            known.map_or(Guards::DEFAULT.approval_timeout, |t| t.guards.approval_timeout);
+            self.tool(tool).map_or(Guards::DEFAULT.approval_timeout, |t| t.guards.approval_timeout);
         let asking =
             context.peer.create_elicitation_with_timeout(content::form(question)?, Some(patience));
         Ok(match self.service.stopping.run_until_cancelled(asking).await {
@@ -108,6 +132,11 @@ impl Handler {
             Some(Err(_)) | None => json!({ "action": "cancel" }),
         })
     }
+}
+
+/// What the endpoint attached to the HTTP request.
+fn from_http<T: Send + Sync + 'static>(context: &Context) -> Option<&T> {
+    context.extensions.get::<http::request::Parts>()?.extensions.get()
 }
 
 fn is_modern(context: &Context) -> bool {
@@ -130,8 +159,7 @@ impl ServerHandler for Handler {
         params: InitializeRequestParams,
         context: Context,
     ) -> Result<InitializeResult> {
-        let request = context.extensions.get::<http::request::Parts>();
-        if let Some(admission) = request.and_then(|parts| parts.extensions.get::<Admission>()) {
+        if let Some(admission) = from_http::<Admission>(&context) {
             let seat = Arc::clone(&admission.seats).try_acquire_owned().map_err(|_| {
                 let limit = self.service.engine.settings().limits.sessions;
                 let message = format!(
@@ -159,12 +187,15 @@ impl ServerHandler for Handler {
 
     async fn list_tools(&self, page: Page, context: Context) -> Result<ListToolsResult> {
         reject_cursor(page.as_ref())?;
-        let list = ListToolsResult::with_all_items(self.service.tools().to_vec());
+        let tools = self.service.engine.tools(&self.sender(&context)?.caller);
+        let list =
+            ListToolsResult::with_all_items(tools.iter().map(catalog::describe_tool).collect());
         Ok(ListToolsResult { meta: self.stamp(&context), ..list })
     }
 
+    /// rmcp asks only so as to check headers against arguments.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        self.service.tools().iter().find(|tool| tool.name == name).cloned()
+        self.service.mirroring_tool(name).cloned()
     }
 
     async fn call_tool(
@@ -172,7 +203,8 @@ impl ServerHandler for Handler {
         params: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse> {
-        unless_cancelled(&context, self.converse(params, &context)).await?
+        let calling = progress::relay(&context, |sink| self.converse(params, &context, sink));
+        unless_cancelled(&context, calling).await?
     }
 
     async fn list_resources(&self, page: Page, context: Context) -> Result<ListResourcesResult> {
@@ -198,13 +230,16 @@ impl ServerHandler for Handler {
         params: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse> {
-        let reading =
-            self.service.engine.read_resource(Arc::clone(&self.service.caller), &params.uri);
+        let reading = self
+            .service
+            .engine
+            .read_resource(Arc::clone(&self.sender(&context)?.caller), &params.uri);
         let (resource, reply) =
             unless_cancelled(&context, reading).await?.map_err(|refusal| match refusal {
-                Refusal::NotFound(message) => {
-                    ErrorData::resource_not_found(message, Some(json!({ "uri": params.uri })))
-                }
+                Refusal::NotFound(message) => ErrorData::resource_not_found(
+                    message,
+                    Some(json!({ "uri": log::printable(&params.uri) })),
+                ),
                 other => content::refusal(other),
             })?;
         let mut result = ReadResourceResult::new(content::resource_contents(
@@ -229,7 +264,7 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<GetPromptResponse> {
         let (caller, arguments) =
-            (Arc::clone(&self.service.caller), params.arguments.unwrap_or_default());
+            (Arc::clone(&self.sender(&context)?.caller), params.arguments.unwrap_or_default());
         let getting = self.service.engine.get_prompt(caller, &params.name, arguments);
         let (prompt, reply) =
             unless_cancelled(&context, getting).await?.map_err(content::refusal)?;

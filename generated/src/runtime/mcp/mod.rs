@@ -8,6 +8,8 @@ mod content;
 mod direct;
 mod handler;
 pub mod http;
+mod metrics;
+mod progress;
 mod service;
 mod session;
 pub mod stdio;

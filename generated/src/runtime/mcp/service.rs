@@ -7,29 +7,38 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::catalog;
+use super::metrics::Metrics;
 use crate::runtime::engine::{Engine, Outcome, Request, Resumed};
-use crate::runtime::handler::Caller;
+use crate::runtime::handler::{Caller, ProgressSink};
 
 pub struct Service {
     pub(super) engine: Arc<Engine>,
-    /// There is no authentication, so every client is the local caller.
-    pub(super) caller: Arc<Caller>,
     pub(super) info: ServerConfig,
     /// The `_meta` of results in the modern era, and the same as JSON.
     pub(super) stamp: MetaObject,
     pub(super) stamp_json: String,
+    pub(super) metrics: Arc<Metrics>,
     pub(super) stopping: CancellationToken,
-    tools: OnceLock<Vec<Tool>>,
-    mirroring_tools: OnceLock<Vec<&'static str>>,
+    mirroring_tools: OnceLock<Vec<Tool>>,
+}
+
+/// What the transport knows of a request.
+#[derive(Clone)]
+pub(super) struct Sender {
+    pub caller: Arc<Caller>,
+    /// From the HTTP header.
+    pub traceparent: Option<String>,
 }
 
 /// A `tools/call`, whichever way it came.
 pub(super) struct ToolCall<'a> {
+    pub from: &'a Sender,
     pub name: &'a str,
     pub arguments: JsonObject,
     pub meta: &'a RequestMetaObject,
     pub has_forms: bool,
     pub resumed: Option<Resumed>,
+    pub progress: Option<ProgressSink>,
 }
 
 impl Service {
@@ -40,46 +49,57 @@ impl Service {
         let mut stamp = MetaObject::default();
         let identity = json!({ "name": name, "version": version });
         stamp.0.insert("io.modelcontextprotocol/serverInfo".to_owned(), identity);
+        let metrics = Arc::new(Metrics::default());
+        let counting = Arc::clone(&metrics);
+        engine.observe(move |call| counting.observe(call));
         Ok(Arc::new(Self {
+            metrics,
             engine,
-            caller: Arc::new(Caller::local()),
             info,
             stamp_json: json!(stamp).to_string(),
             stamp,
             stopping,
-            tools: OnceLock::new(),
             mirroring_tools: OnceLock::new(),
         }))
     }
 
-    pub(super) fn tools(&self) -> &[Tool] {
-        let describe =
-            || self.engine.tools(&self.caller).iter().map(catalog::describe_tool).collect();
-        self.tools.get_or_init(describe)
+    /// Under discovery, one name may stand for any tool.
+    pub(super) fn reports_progress(&self, name: &str) -> bool {
+        let server = self.engine.server();
+        let mut reporting = server.tools.iter().filter(|tool| tool.effects.reports_progress);
+        reporting.any(|tool| server.discovery || tool.name == name)
     }
 
-    /// Whether clients must repeat some of the tool's arguments in HTTP headers.
-    pub(super) fn mirrors_arguments(&self, name: &str) -> bool {
+    /// The tool, if clients must repeat some of its arguments in HTTP headers.
+    pub(super) fn mirroring_tool(&self, name: &str) -> Option<&Tool> {
         let mirroring = self.mirroring_tools.get_or_init(|| {
-            let tools = self.engine.tools(&self.caller).into_iter();
-            tools
-                .filter(|tool| tool.input_schema.contains("x-mcp-header"))
-                .map(|tool| tool.name)
-                .collect()
+            let tools = self.engine.all_tools().into_iter();
+            let mirroring = tools.filter(|tool| tool.input_schema.contains("x-mcp-header"));
+            mirroring.map(|tool| catalog::describe_tool(&tool)).collect()
         });
-        mirroring.contains(&name)
+        mirroring.iter().find(|tool| tool.name == name)
     }
 
     pub(super) async fn call(&self, call: ToolCall<'_>) -> Outcome {
         let conversation = call.meta.get("io.cameleer/conversationId");
+        let traceparent = call.meta.get("traceparent").and_then(serde_json::Value::as_str);
+        let traceparent = traceparent.or(call.from.traceparent.as_deref());
         let request = Request {
-            caller: Arc::clone(&self.caller),
+            caller: Arc::clone(&call.from.caller),
             tool: call.name,
             arguments: call.arguments,
             conversation: conversation.and_then(serde_json::Value::as_str),
             has_forms: call.has_forms,
             resumed: call.resumed,
+            progress: call.progress,
+            traceparent: traceparent.filter(|text| is_traceparent(text)),
         };
         self.engine.call_tool(request).await
     }
+}
+
+/// As W3C Trace Context writes it: version, trace, parent and flags.
+fn is_traceparent(text: &str) -> bool {
+    text.split('-').map(str::len).eq([2, 32, 16, 2])
+        && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-'))
 }

@@ -10,19 +10,20 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     let mut cards = Vec::new();
     let mut at = 0;
     while let Some(offset) = text.as_bytes()[at..].iter().position(u8::is_ascii_digit) {
-        let mut start = at + offset;
-        if text[..start].ends_with('%')
-            && matches!(text.as_bytes()[start..], [b'2', b'0', b'0'..=b'9', ..])
-        {
-            start += "20".len();
-        }
+        let start = at + offset;
         if is_date(&text.as_bytes()[start..]) {
             at = start + "2026-11-07".len();
             continue;
         }
         at = group_end(text, start);
-        if let Some(end) = longest_card(text, start) {
-            cards.push(start..end);
+        // In a URL, the first digits may be the end of an escape such as `%22`.
+        let after_escape = match text.as_bytes()[..start] {
+            [.., b'%'] => start + 2,
+            [.., b'%', b'A'..=b'F' | b'a'..=b'f'] => start + 1,
+            _ => at,
+        };
+        for start in [start, after_escape].into_iter().filter(|start| *start < at) {
+            cards.extend(longest_card(text, start).map(|end| start..end));
         }
     }
     cards
@@ -31,6 +32,8 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 fn longest_card(text: &str, start: usize) -> Option<usize> {
     let bytes = text.as_bytes();
     let is_fraction = matches!(bytes[..start], [.., b'0'..=b'9', b'.']);
+    // Dots join only if nothing else does, or two decimal numbers would read as a card.
+    let is_dotted = bytes.get(group_end(text, start)) == Some(&b'.');
     let mut digits = [0; *DIGITS.end()];
     let mut count = 0;
     let mut longest = None;
@@ -45,9 +48,20 @@ fn longest_card(text: &str, start: usize) -> Option<usize> {
         if is_card(&digits[..count]) && !(is_fraction && group.start == start) {
             longest = Some(group.end);
         }
-        next = next_group(text, group.end);
+        next = if is_dotted {
+            next_four(text, &group, |c| c == '.')
+        } else {
+            next_group(text, group.end).or_else(|| next_four(text, &group, char::is_whitespace))
+        };
     }
     longest
+}
+
+/// Line breaks, tabs and dots join only groups of four, as a card is printed.
+fn next_four(text: &str, group: &Range<usize>, joins: fn(char) -> bool) -> Option<usize> {
+    let gap = text[group.end..].chars().take(3).take_while(|c| joins(*c));
+    let start = group.end + gap.map(char::len_utf8).sum::<usize>();
+    (group.len() == 4 && group_end(text, start) == start + 4).then_some(start)
 }
 
 fn group_end(text: &str, start: usize) -> usize {

@@ -57,7 +57,7 @@ impl Finder {
     /// Whether it surely finds nothing, even if the text is JSON with escapes.
     pub fn rules_out(&self, text: &str) -> bool {
         match self {
-            Self::Card => self.find(text).is_empty() && !text.contains("\\u"),
+            Self::Card => self.find(text).is_empty() && !text.contains('\\'),
             Self::KnownSecret => {
                 let none_known = KNOWN_SECRETS.read().is_ok_and(|known| known.is_empty());
                 none_known || (self.find(text).is_empty() && !text.contains('\\'))

@@ -11,19 +11,27 @@ pub fn redact<'a>(redactor: &Redactor, json: &'a str, depth: usize) -> Cow<'a, s
     let mut copied = 0;
     let mut at = 0;
     let mut after_secret_name = false;
+    let mut secret_lists = 0usize;
     while at < bytes.len() {
         let start = at;
         at = match bytes[start] {
             b'"' => string_end(bytes, start),
             b'-' | b'0'..=b'9' => number_end(bytes, start),
             other => {
+                match other {
+                    b'[' if after_secret_name || secret_lists > 0 => secret_lists += 1,
+                    b']' if secret_lists > 0 => secret_lists -= 1,
+                    _ => {}
+                }
                 after_secret_name &= other == b':' || other.is_ascii_whitespace();
                 at += 1;
                 continue;
             }
         };
         let value = decode(&json[start..at]);
-        let replacement = if after_secret_name && !value.is_empty() {
+        let is_name = json[at..].trim_start().starts_with(':');
+        let is_secret = after_secret_name || (secret_lists > 0 && !is_name);
+        let replacement = if is_secret && !value.is_empty() {
             Cow::Owned("[REDACTED:secret]".to_owned())
         } else {
             redactor.nested(&value, depth)
@@ -33,9 +41,7 @@ pub fn redact<'a>(redactor: &Redactor, json: &'a str, depth: usize) -> Cow<'a, s
             write_json_string(&replacement, &mut masked);
             copied = at;
         }
-        after_secret_name = redactor.finds_secrets()
-            && json[at..].trim_start().starts_with(':')
-            && patterns::names_a_secret(&value);
+        after_secret_name = is_name && redactor.finds_secrets() && patterns::names_a_secret(&value);
     }
     if copied == 0 { json.into() } else { (masked + &json[copied..]).into() }
 }

@@ -11,6 +11,7 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 
 use finder::Finder;
 pub use kind::{Kind, NAMED};
+pub use patterns::names_a_secret;
 
 /// JSON in a string in JSON is read as JSON down to this depth, and below it as text.
 const MAX_NESTING: usize = 4;
@@ -18,7 +19,7 @@ const MAX_NESTING: usize = 4;
 /// The server's own secrets, which every redactor finds whatever they look like.
 static KNOWN_SECRETS: RwLock<Vec<String>> = RwLock::new(Vec::new());
 
-/// What logs, the audit log and approval requests always mask.
+/// What the log and the audit log always mask.
 pub static ALWAYS: LazyLock<Redactor> =
     LazyLock::new(|| Redactor::new([Kind::CreditCard, Kind::Secret]));
 

@@ -14,7 +14,7 @@ macro_rules! regex {
 }
 
 /// The endings of names whose values are secret, in lower case and without separators.
-const SECRET_NAMES: [&str; 13] = [
+const SECRET_NAMES: [&str; 15] = [
     "password",
     "passwd",
     "passphrase",
@@ -23,12 +23,18 @@ const SECRET_NAMES: [&str; 13] = [
     "apikey",
     "accesskey",
     "privatekey",
-    "accesstoken",
-    "refreshtoken",
-    "authtoken",
-    "apitoken",
+    "token",
     "authorization",
+    "credential",
+    "credentials",
+    "cookie",
+    "cvc",
+    "cvv",
 ];
+
+/// Tokens that only say where a list goes on.
+const CURSOR_NAMES: [&str; 5] =
+    ["pagetoken", "nexttoken", "continuationtoken", "paginationtoken", "synctoken"];
 
 pub fn emails(text: &str) -> Vec<Range<usize>> {
     let email = regex!(r"[\pL\pN_][\pL\pN._%+'-]*@[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,}");
@@ -113,7 +119,8 @@ pub fn secrets(text: &str) -> Vec<Range<usize>> {
 pub fn names_a_secret(name: &str) -> bool {
     let letters = name.chars().filter(char::is_ascii_alphanumeric);
     let name: String = letters.map(|c| c.to_ascii_lowercase()).collect();
-    name == "token" || SECRET_NAMES.iter().any(|ending| name.ends_with(ending))
+    let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    ends_with_any(&SECRET_NAMES) && !ends_with_any(&CURSOR_NAMES)
 }
 
 pub fn is_whole_word(text: &str, range: &Range<usize>) -> bool {

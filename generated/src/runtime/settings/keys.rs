@@ -24,6 +24,8 @@ pub enum Kind {
     Text,
     /// Never baked in, and masked in logs.
     Secret,
+    /// `NAME=SECRET,...`
+    NamedSecrets,
     Boolean,
     /// A whole number from the first to the second.
     Count(u64, u64),
@@ -37,7 +39,7 @@ const POSITIVE: Kind = Kind::Count(1, u32::MAX as u64);
 /// Where two patterns match one key, the earlier counts.
 #[rustfmt::skip]
 pub static KEYS: &[Key] = &[
-    start("camel.server.host", Kind::Text, "The loopback address to listen on").or("127.0.0.1"),
+    start("camel.server.host", Kind::Text, "The address to listen on").or("127.0.0.1"),
     start("camel.server.port", Kind::Count(0, 65_535), "The port to listen on; 0 takes a free one").or("8080"),
     start("camel.server.mcp-path", Kind::Text, "The path of the MCP endpoint").or("/mcp"),
     start("camel.server.mcp-transport", Kind::OneOf(&["stdio", "http"]), "What to serve when no command is given").or("stdio"),
@@ -54,14 +56,25 @@ pub static KEYS: &[Key] = &[
     start("camel.server.mcp-tool-timeout", Kind::Duration, "For resources, prompts, and tools with no `timeout` of their own").or("20s"),
     start("camel.server.mcp-allowed-origins", Kind::Text, "The `Origin` values to accept, in place of the loopback ones"),
     start("camel.server.mcp-allowed-hosts", Kind::Text, "The `Host` values to accept, beside the loopback ones"),
-    start("camel.server.mcp-auth", Kind::OneOf(&["none"]), "How callers are authenticated").or("none"),
+    start("camel.server.mcp-auth", Kind::OneOf(&["none", "api-key", "jwt"]), "How HTTP callers are authenticated; `jwt` must be set at generation too").or("none"),
+    start("camel.server.mcp-api-keys", Kind::NamedSecrets, "`NAME=KEY,...`, each key of 16 characters or more"),
+    start("camel.server.mcp-api-key-roles", Kind::Text, "`NAME=ROLE ROLE,...`"),
+    start("camel.server.mcp-jwt-jwks-url", Kind::Text, "Where the issuer publishes its keys"),
+    start("camel.server.mcp-jwt-issuer", Kind::Text, "The `iss` that a token must have"),
+    start("camel.server.mcp-jwt-audience", Kind::Text, "The `aud` that a token must have; by default the resource URL"),
+    start("camel.server.mcp-resource-url", Kind::Text, "The MCP endpoint's URL, as clients reach it"),
+    start("camel.server.mcp-authorization-servers", Kind::Text, "Where clients get tokens; by default the issuer"),
+    start("camel.server.mcp-required-scopes", Kind::Text, "The scopes that every token must have"),
+    start("camel.server.mcp-principal-claim", Kind::Text, "The claim that names the caller").or("sub"),
+    start("camel.server.mcp-roles-claim", Kind::Text, "The claim, or path of claims, that lists the caller's roles").or("roles"),
     generation("camel.server.mcp-resource-tool", Kind::Text, "The name of a tool that lists and reads the resources"),
-    start("cameleer.datasource.NAME.url", Kind::Text, "`sqlite:PATH`; by default a file in the state directory"),
-    start("cameleer.datasource.NAME.pool-size", POSITIVE, "Connections to keep open"),
+    start("cameleer.datasource.NAME.url", Kind::Text, "`sqlite:PATH`, `postgres://...` or `mysql://...`; by default an SQLite file in the state directory"),
+    start("cameleer.datasource.NAME.pool-size", POSITIVE, "The most connections: by default 32 for SQLite, else 10"),
     generation("cameleer.datasource.NAME.engine", Kind::Text, "The engine, where the URL comes from the environment"),
     generation("cameleer.datasource.NAME.migrations", Kind::Text, "A `.sql` file or a folder of them, each applied once, in order"),
     generation("cameleer.datasource.NAME.schema", Kind::Text, "DDL of a database that the server does not own: checked against, never applied"),
     generation("cameleer.tool.NAME.OPTION", Kind::Text, "Overrides an option of one tool"),
+    generation("cameleer.dependency.NAME", Kind::Text, "A Cargo dependency for beans: a version or an inline table"),
     generation("cameleer.approval-endpoint", Kind::Text, "The route told of calls that are parked because the client has no forms"),
     generation("cameleer.redact", Kind::Text, "Kinds redacted in every tool, resource and prompt"),
     generation("cameleer.discovery", Kind::OneOf(&["auto", "on", "off"]), "List search, describe and call tools in place of every tool; `auto` does above 100").or("auto"),
@@ -80,9 +93,13 @@ pub static KEYS: &[Key] = &[
     generation("cameleer.api.STEM.read-only", Kind::Boolean, "Leave out every write"),
     generation("cameleer.api.STEM.approval", Kind::Text, "Which operations need approval"),
     generation("cameleer.api.STEM.idempotency-header", Kind::Text, "The header in which the API takes an idempotency key"),
+    start("cameleer.state.url", Kind::Text, "A `postgres:` URL for the state that replicas share, which must be set at generation too; `embedded` is the state directory"),
+    start("cameleer.approvers", Kind::NamedSecrets, "`NAME=KEY,...`: who may decide at `/approvals`, which is off until this is set"),
+    start("cameleer.approvals-url", Kind::Text, "The approvals page's URL, as approvers reach it"),
     start("cameleer.audit.key", Kind::Secret, "Keys the audit log's hash chain"),
     start("cameleer.audit.file-size", Kind::Size, "The size at which the audit log begins a new file").or("64MiB"),
     start("cameleer.log.level", Kind::OneOf(&["error", "warn", "info", "debug"]), "The least that is logged").or("info"),
+    start("cameleer.log.format", Kind::OneOf(&["text", "json"]), "How each line of the log is written").or("text"),
     generation("cameleer.limits.spec-size", Kind::Size, "One spec file").or("64MiB"),
     generation("cameleer.limits.spec-depth", POSITIVE, "Levels of nesting in a spec").or("256"),
     start("cameleer.limits.request-size", Kind::Size, "One message from a client").or("4MiB"),
@@ -91,22 +108,17 @@ pub static KEYS: &[Key] = &[
     start("cameleer.limits.upstream-size", Kind::Size, "One reply from an API").or("32MiB"),
     start("cameleer.limits.rate", Kind::Count(0, u32::MAX as u64), "Calls a minute per caller; 0 is no limit").or("6000"),
     start("cameleer.limits.waiting-approvals", POSITIVE, "Calls that wait for a decision").or("10000"),
+    start("cameleer.limits.connections", POSITIVE, "Open HTTP connections").or("4096"),
+    start("cameleer.limits.client-timeout", Kind::Duration, "For an HTTP client to send a request's head, to send its body, or to read on").or("75s"),
     start("cameleer.limits.sessions", POSITIVE, "HTTP sessions of clients older than 2026-07-28").or("1000"),
 ];
 
 /// Keys that would promise a protection which this version cannot give.
 const UNSUPPORTED: &[(&str, &[&str])] = &[
     (
-        "authentication",
+        "Camel's authentication; use `camel.server.mcp-auth`",
         &[
-            "camel.server.mcp-api-keys",
-            "camel.server.mcp-jwt-*",
             "camel.server.mcp-oauth-*",
-            "camel.server.mcp-resource-uri",
-            "camel.server.mcp-resource-url",
-            "camel.server.mcp-authorization-servers",
-            "camel.server.mcp-required-scopes",
-            "camel.server.mcp-*-claim",
             "camel.server.authentication-*",
             "camel.server.basic-*",
             "camel.server.jwt-*",
@@ -116,8 +128,6 @@ const UNSUPPORTED: &[(&str, &[&str])] = &[
         "a timeout apart from `camel.server.mcp-tool-timeout`",
         &["camel.server.mcp-resource-timeout", "camel.server.mcp-prompt-timeout"],
     ),
-    ("state shared between replicas", &["cameleer.state.url"]),
-    ("the approvals page", &["cameleer.approvers"]),
 ];
 
 const fn start(pattern: &'static str, kind: Kind, meaning: &'static str) -> Key {
@@ -133,11 +143,16 @@ impl Key {
         Self { default: Some(default), ..self }
     }
 
+    pub fn is_secret(&self) -> bool {
+        matches!(self.kind, Kind::Secret | Kind::NamedSecrets)
+    }
+
     /// Whether a value, its placeholders replaced, is of this key's kind.
     pub fn check(&self, value: &str) -> Result<(), String> {
         let positive = |is_zero| if is_zero { Err("expected more than 0") } else { Ok(()) };
         match self.kind {
             Kind::Text | Kind::Secret => {}
+            Kind::NamedSecrets => _ = units::named(value)?,
             Kind::Boolean => _ = units::boolean(value)?,
             Kind::Size => positive(units::size(value)? == 0)?,
             Kind::Duration => positive(units::duration(value)?.is_zero())?,
@@ -184,19 +199,25 @@ pub fn canonical(key: &str) -> String {
     if !key.starts_with("camel.") {
         return key.to_owned();
     }
-    let mut kebab = String::new();
-    for c in key.chars() {
-        if c.is_ascii_uppercase() && kebab.ends_with(|last: char| last.is_ascii_alphanumeric()) {
-            kebab.push('-');
-        }
-        kebab.push(c.to_ascii_lowercase());
-    }
+    let kebab = kebab_case(key);
     match kebab.strip_prefix("camel.server.mcp-") {
         Some(short @ ("title" | "description" | "website-url" | "icons")) => {
             format!("camel.server.mcp-server-{short}")
         }
+        Some("resource-uri") => "camel.server.mcp-resource-url".to_owned(),
         _ => kebab,
     }
+}
+
+pub(super) fn kebab_case(name: &str) -> String {
+    let mut kebab = String::new();
+    let mut follows_small = false;
+    for c in name.chars() {
+        kebab.extend((follows_small && c.is_ascii_uppercase()).then_some('-'));
+        kebab.push(c.to_ascii_lowercase());
+        follows_small = c.is_ascii_lowercase() || c.is_ascii_digit();
+    }
+    kebab
 }
 
 /// What a canonical key means. `None` is a key of the user's own, for placeholders.

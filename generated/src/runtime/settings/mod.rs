@@ -85,11 +85,17 @@ impl Settings {
     /// Names every value that is missing or of the wrong kind. Commands that only read the state
     /// directory do without this, and so without credentials.
     pub fn check_complete(&self) -> Result<(), String> {
-        let ours =
-            self.keys_in_use().into_iter().filter(|key| matches!(keys::find(key), Ok(Some(_))));
+        // The keys of HTTP callers are read when HTTP starts. Nothing else needs them.
+        let is_needed = |key: &&str| matches!(keys::find(key), Ok(Some(key)) if key.kind != keys::Kind::NamedSecrets);
+        let ours = self.keys_in_use().into_iter().filter(is_needed);
         let keys = ours.filter_map(|key| self.text(key).err());
         let values = self.values.iter().filter_map(|text| self.resolve(text).err());
         all_clear(keys.chain(values).collect::<BTreeSet<_>>())
+    }
+
+    /// Whether the key has a value other than by its default.
+    pub fn is_set(&self, key: &str) -> bool {
+        self.sources.winner(key).is_some()
     }
 
     /// The value that was set, or else the key's default.
@@ -157,28 +163,27 @@ impl Settings {
     /// The values that no log or result may hold, longest first.
     pub fn secrets(&self) -> Vec<String> {
         let mut found = BTreeSet::new();
-        let mut note = |is_secret: bool, value: &str| {
+        let mut note = |name: &str, value: &str| {
             found.extend(secrets::in_url(value).into_iter().map(str::to_owned));
-            if is_secret && !value.contains("{{") {
+            if secrets::holds_secret(name, value) && !value.contains("{{") {
                 // Also without the `Bearer ` or `user:` before it.
                 let last = value.rsplit([' ', ':']).next().filter(|last| last.len() >= 8);
-                found.extend([value].into_iter().chain(last).map(str::to_owned));
+                let named = units::named(value).unwrap_or_default().into_iter();
+                let named = named.map(|(_, secret)| secret).filter(|secret| secret.len() >= 8);
+                found.extend([value].into_iter().chain(last).chain(named).map(str::to_owned));
             }
         };
         for key in self.keys_in_use() {
-            let mut seen = |name: &str, value: &str| note(secrets::is_secret(name), value);
-            if let Ok(Some(value)) = verify::value(&self.sources, key, &mut seen) {
-                seen(key, &value);
+            if let Ok(Some(value)) = verify::value(&self.sources, key, &mut note) {
+                note(key, &value);
             }
         }
         for text in self.values {
-            _ = self
-                .sources
-                .resolve(text, &mut |name, value| note(secrets::is_secret(name), value));
+            _ = self.sources.resolve(text, &mut note);
         }
         for (name, value) in &self.sources.overrides.environment {
             if matches!(keys::find_variable(name), Ok(Some(_))) {
-                note(secrets::is_secret(name), value);
+                note(name, value);
             }
         }
         let mut found: Vec<String> = found.into_iter().filter(|value| !value.is_empty()).collect();

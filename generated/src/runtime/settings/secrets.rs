@@ -1,28 +1,47 @@
 //! Telling which values are passwords, keys or tokens.
 
-use super::keys::{self, Kind};
+use super::keys::{self, Key};
 use super::placeholder::{self, Piece};
+use super::units;
 
 /// Whether the key, variable, header or parameter of this name holds a password, key or token.
 pub fn is_secret(name: &str) -> bool {
     const ENDINGS: &str = "password passwd passphrase secret token credential credentials \
         authorization cookie apikey apikeys accesskey privatekey secretkey signingkey \
         subscriptionkey licensekey encryptionkey authkey appkey";
+    // Any other key is taken to unlock something.
+    const PLAIN_KEYS: &str = "sort order group primary foreign unique partition shard routing \
+        lookup cache idempotency public project issue object message translation";
     let known = keys::find(name).ok().flatten().or_else(|| keys::find_variable(name).ok()?);
     if let Some(key) = known.filter(|key| !key.pattern.ends_with(char::is_uppercase)) {
-        return key.kind == Kind::Secret;
+        return key.is_secret();
     }
-    let name = name.to_ascii_lowercase();
+    let name = keys::kebab_case(name);
     let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
-    let joined = words.concat();
-    known.is_some_and(|key| key.kind == Kind::Secret)
-        || matches!(words.last(), Some(&("pwd" | "pass" | "sig")))
-        || ENDINGS.split_whitespace().any(|ending| joined.ends_with(ending))
+    let ends_as_one = match words[..] {
+        [.., kind, "key"] => !PLAIN_KEYS.split_whitespace().any(|plain| plain == kind),
+        [.., "auth" | "pat" | "pwd" | "pass" | "sig"] => true,
+        _ => ENDINGS.split_whitespace().any(|ending| words.concat().ends_with(ending)),
+    };
+    ends_as_one || known.is_some_and(Key::is_secret)
+}
+
+/// A switch such as `use-auth=true` is only named like one.
+pub fn holds_secret(name: &str, value: &str) -> bool {
+    is_secret(name) && units::boolean(value).is_err()
 }
 
 /// Whether baking this value, as it is written, would put a secret in the code.
 pub fn is_written_in(key: &str, value: &str) -> bool {
-    (is_secret(key) && has_literal(value)) || in_url(value).into_iter().any(has_literal)
+    const PREFIXES: &str = "sk_live_ sk_test_ rk_live_ whsec_ ghp_ github_pat_ glpat- xoxb- xoxp-";
+    let mut words = value.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
+    let is_issued =
+        |word: &str| word.len() >= 16 && PREFIXES.split(' ').any(|p| word.starts_with(p));
+    let bearer = value.strip_prefix("Bearer ").filter(|token| !token.contains(' '));
+    (holds_secret(key, value) && has_literal(value))
+        || in_url(value).into_iter().chain(bearer).any(has_literal)
+        || words.any(is_issued)
+        || value.contains("PRIVATE KEY-----")
 }
 
 /// Anything but placeholders, a user's name and an authentication scheme.

@@ -71,6 +71,16 @@ pub fn list(text: &str) -> impl Iterator<Item = &str> {
     unquoted(text).split(',').map(|item| item.trim().trim_matches('"')).filter(|i| !i.is_empty())
 }
 
+/// `NAME=VALUE,...`
+pub fn named(text: &str) -> Parsed<Vec<(&str, &str)>> {
+    let pairs = list(text).map(|item| {
+        let (name, value) = item.split_once('=')?;
+        Some((name.trim(), value.trim()))
+            .filter(|(name, value)| !name.is_empty() && !value.is_empty())
+    });
+    pairs.collect::<Option<_>>().ok_or("expected NAME=VALUE, with commas between")
+}
+
 /// A properties file keeps quotes, which mean nothing around a number or a word.
 pub fn unquoted(text: &str) -> &str {
     let text = text.trim();

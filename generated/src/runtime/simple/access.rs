@@ -1,5 +1,7 @@
 //! Parts of lists and maps.
 
+use std::borrow::Cow;
+
 use super::{any, mismatch};
 use crate::runtime::data::{Data, Value};
 use crate::runtime::handler::{Error, Result};
@@ -17,7 +19,7 @@ pub fn count<T>(list: &[T]) -> i64 {
 }
 
 pub fn size(value: any!()) -> i64 {
-    match &*value.as_value() {
+    match &*opened(value) {
         Value::Null => 0,
         Value::List(items) => count(items),
         Value::Map(entries) => count(entries),
@@ -28,7 +30,7 @@ pub fn size(value: any!()) -> i64 {
 /// `value[key]`. A key that a map lacks gives null.
 pub fn get(value: any!(), key: any!()) -> Result<Value> {
     let key = key.to_text();
-    match &*value.as_value() {
+    match &*opened(value) {
         Value::Null => Ok(Value::Null),
         Value::Map(entries) => Ok(entry(entries, &key).cloned().unwrap_or_default()),
         Value::List(items) => {
@@ -50,13 +52,14 @@ pub fn get(value: any!(), key: any!()) -> Result<Value> {
 
 /// `value.name`. A key that a map lacks is an error.
 pub fn property(value: any!(), name: &str) -> Result<Value> {
-    let value = value.as_value();
+    let value = opened(value);
     let found = if let Value::Map(entries) = &*value { entry(entries, name) } else { None };
     match (found, &*value) {
         (Some(found), _) => Ok(found.clone()),
         (None, Value::Null) => Ok(Value::Null),
         (None, Value::Map(_) | Value::List(_)) if name == "size" => Ok(size(&*value).to_value()),
-        (None, other) => Err(mismatch(&format!("a map with the key `{name}`"), other)),
+        (None, Value::Map(_)) => Err(Error::failed(format!("the map has no key `{name}`"))),
+        (None, other) => Err(mismatch("a map", other)),
     }
 }
 
@@ -66,6 +69,30 @@ pub fn required(value: any!()) -> Result<Value> {
         .ok_or_else(|| mismatch("a value", &Value::Null))
 }
 
+/// JSON text, such as an API's reply, is read as what it stands for.
+fn opened(value: any!()) -> Cow<'_, Value> {
+    let value = value.as_value();
+    let parsed = if let Value::Json(json) = &*value { super::parse_json(json).ok() } else { None };
+    parsed.map_or(value, Cow::Owned)
+}
+
 fn entry<'a>(entries: &'a [(String, Value)], key: &str) -> Option<&'a Value> {
     entries.iter().find(|(known, _)| known == key).map(|(_, value)| value)
+}
+
+/// What `split` runs over: a list's elements, a map's entries, or text that commas separate.
+pub fn elements(value: any!()) -> Vec<Value> {
+    match opened(value).into_owned() {
+        Value::Map(entries) => {
+            let entry = |(key, value)| {
+                Value::Map(vec![("key".to_owned(), Value::Text(key)), ("value".to_owned(), value)])
+            };
+            entries.into_iter().map(entry).collect()
+        }
+        other => super::convert::items(&other),
+    }
+}
+
+pub fn is_last(index: &i64, count: &i64) -> bool {
+    index + 1 == *count
 }

@@ -32,6 +32,11 @@ fn order(left: &Value, right: &Value) -> Result<Option<Ordering>> {
         (Value::Number(number), Value::Text(text)) => {
             Number::parse(text.trim()).and_then(|parsed| number.partial_cmp(&parsed))
         }
+        // SQLite's booleans are 0 and 1.
+        (Value::Number(number), Value::Bool(flag)) => number.partial_cmp(&i64::from(*flag)),
+        (Value::Bool(flag), Value::Number(number)) => {
+            Number::Int(i64::from(*flag)).partial_cmp(number)
+        }
         (Value::Bool(left), Value::Bool(right)) => Some(left.cmp(right)),
         (Value::Bool(flag), Value::Text(text)) => {
             text.to_lowercase().parse().ok().map(|parsed| flag.cmp(&parsed))
@@ -58,10 +63,21 @@ pub fn eq(left: any!(), right: any!()) -> bool {
     matches!(order(&left.as_value(), &right.as_value()), Ok(Some(Ordering::Equal)))
 }
 
+/// Two texts that are numbers, such as `1000.00` and `500`, are ordered as numbers. For equality
+/// they stay texts, since the versions `1.1` and `1.10` differ.
+fn rank(left: &Value, right: &Value) -> Result<Option<Ordering>> {
+    if let (Value::Text(left), Value::Text(right)) = (left, right)
+        && let Some((left, right)) = Number::parse(left.trim()).zip(Number::parse(right.trim()))
+    {
+        return Ok(left.partial_cmp(&right));
+    }
+    order(left, right)
+}
+
 macro_rules! ordering {
     ($($name:ident $test:ident),+) => {
         $(pub fn $name(left: any!(), right: any!()) -> Result<bool> {
-            Ok(order(&left.as_value(), &right.as_value())?.is_some_and(Ordering::$test))
+            Ok(rank(&left.as_value(), &right.as_value())?.is_some_and(Ordering::$test))
         })+
     };
 }
@@ -129,6 +145,12 @@ pub fn is_a(value: any!(), java_type: &str) -> bool {
             | (Value::List(_), "List")
             | (Value::Map(_), "Map")
     )
+}
+
+/// Whether an exception is of one of the classes, which commas separate.
+pub fn is_instance(exception: any!(), classes: &str) -> bool {
+    super::property(exception, "class")
+        .is_ok_and(|class| classes.split(',').any(|known| eq_as_text(&class, known)))
 }
 
 /// The left of `?:`, for text.

@@ -1,7 +1,10 @@
 //! Conversions, numbers and dates. Null stays null.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use serde_json::value::RawValue;
 
 use super::{any, mismatch, text_of};
 use crate::runtime::data::{Data, Json, Number, Value};
@@ -24,9 +27,50 @@ pub fn to_json(value: any!()) -> Value {
     }
 }
 
+/// Null in place of what is not one value, and so has no place in an HTTP header.
+pub fn scalar(value: any!()) -> Value {
+    Some(value.to_value())
+        .filter(|value| matches!(value, Value::Bool(_) | Value::Number(_) | Value::Text(_)))
+        .unwrap_or_default()
+}
+
 pub fn parse_json(value: any!()) -> Result<Value> {
     let text = text_of(value).ok_or_else(|| mismatch("JSON text", &Value::Null))?;
-    Ok(serde_json::from_str::<serde_json::Value>(&text)?.into())
+    // The first reading bounds the depth.
+    let parsed = serde_json::from_str::<serde_json::Value>(&text)?;
+    let has_long_number =
+        text.split(|c: char| !c.is_ascii_digit() && c != '.').any(|digits| digits.len() > 16);
+    if has_long_number { exactly(serde_json::from_str(&text)?, parsed) } else { Ok(parsed.into()) }
+}
+
+/// Keeps as written each number that a float would round.
+fn exactly(raw: &RawValue, parsed: serde_json::Value) -> Result<Value> {
+    Ok(match parsed {
+        serde_json::Value::Array(items) => {
+            let raws: Vec<&RawValue> = serde_json::from_str(raw.get())?;
+            Value::List(
+                raws.into_iter()
+                    .zip(items)
+                    .map(|(raw, item)| exactly(raw, item))
+                    .collect::<Result<_>>()?,
+            )
+        }
+        serde_json::Value::Object(entries) => {
+            let raws: HashMap<String, &RawValue> = serde_json::from_str(raw.get())?;
+            Value::Map(
+                entries
+                    .into_iter()
+                    .map(|(key, value)| Ok((key.clone(), exactly(raws[&key], value)?)))
+                    .collect::<Result<_>>()?,
+            )
+        }
+        serde_json::Value::Number(number)
+            if raw.get().len() > 16 && number.to_string() != raw.get() =>
+        {
+            Value::Json(Json::trusted(raw.get()))
+        }
+        other => other.into(),
+    })
 }
 
 /// JSON that the generator has checked.
@@ -87,12 +131,8 @@ fn numbers(arguments: any!()) -> Result<Vec<Number>> {
 }
 
 pub fn sum(arguments: any!()) -> Result<Option<Number>> {
-    let add = |total: Option<Number>, next| match (total, next) {
-        (None, _) => Ok(Some(next)),
-        (Some(Number::Int(total)), Number::Int(next)) => {
-            total.checked_add(next).map(|sum| Some(Number::Int(sum))).ok_or_else(too_large)
-        }
-        (Some(total), _) => Ok(Some(Number::Real(total.as_f64() + next.as_f64()))),
+    let add = |total: Option<Number>, next| {
+        total.map_or(Some(next), |total| total.checked_add(next)).map(Some).ok_or_else(too_large)
     };
     numbers(arguments)?.into_iter().try_fold(None, add)
 }
@@ -112,25 +152,20 @@ pub fn abs(value: any!()) -> Result<Option<Number>> {
         Some(Number::Int(int)) => {
             int.checked_abs().map(|int| Some(Number::Int(int))).ok_or_else(too_large)
         }
-        other => Ok(other.map(|number| Number::Float(number.as_f64().abs()))),
+        other => Ok(other.map(Number::abs)),
     }
 }
 
 pub fn ceil(value: any!()) -> Result<Option<Number>> {
-    Ok(to_number(value)?.map(|number| rounded(number, f64::ceil)))
+    Ok(to_number(value)?.map(Number::ceil))
 }
 
 pub fn floor(value: any!()) -> Result<Option<Number>> {
-    Ok(to_number(value)?.map(|number| rounded(number, f64::floor)))
-}
-
-fn rounded(number: Number, round: fn(f64) -> f64) -> Number {
-    let float = Number::Float(round(number.as_f64()));
-    number.as_i64().or(float.as_i64()).map_or(float, Number::Int)
+    Ok(to_number(value)?.map(Number::floor))
 }
 
 fn too_large() -> Error {
-    Error::failed("the result does not fit in 64 bits")
+    Error::failed("the result has too many digits to be exact")
 }
 
 /// Milliseconds since 1970.

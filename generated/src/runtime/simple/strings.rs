@@ -1,9 +1,11 @@
 //! Functions on text. Null stays null, and positions count characters.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{any, text_of, to_int};
-use crate::runtime::handler::{Error, Result};
+use crate::runtime::data::Value;
+use crate::runtime::handler::{Error, Reply, Result};
 
 const NOT_UNRESERVED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -37,7 +39,16 @@ pub fn normalize_whitespace(value: any!()) -> Option<String> {
     Some(text_of(value)?.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
+/// For a list or a map, its size.
 pub fn length(value: any!()) -> i64 {
+    if matches!(*value.as_value(), Value::List(_) | Value::Map(_)) {
+        super::size(value)
+    } else {
+        characters(value)
+    }
+}
+
+fn characters(value: any!()) -> i64 {
     value.to_text().chars().count() as i64
 }
 
@@ -62,14 +73,14 @@ pub fn substring_between(value: any!(), start: any!(), end: any!()) -> Option<St
 pub fn cut(value: any!(), head: any!(), tail: any!()) -> Result<Option<String>> {
     let (head, tail) =
         (to_int(head)?.unwrap_or(0).saturating_abs(), to_int(tail)?.unwrap_or(0).saturating_abs());
-    let end = length(value).saturating_sub(tail).max(0);
+    let end = characters(value).saturating_sub(tail).max(0);
     slice(value, &head.min(end), &end)
 }
 
 /// Java's `substring`: from one position up to another, or to the end.
 pub fn slice(value: any!(), start: any!(), end: any!()) -> Result<Option<String>> {
     let Some(text) = text_of(value) else { return Ok(None) };
-    let length = length(&text);
+    let length = characters(&text);
     let (start, end) = (to_int(start)?.unwrap_or(0), to_int(end)?.unwrap_or(length));
     if start < 0 || start > end || end > length {
         return Err(Error::failed(format!(
@@ -89,7 +100,7 @@ pub fn pad(value: any!(), width: any!(), fill: any!()) -> Result<Option<String>>
         .to_text()
         .chars()
         .cycle()
-        .take((width.abs() - length(value)).max(0) as usize)
+        .take((width.abs() - characters(value)).max(0) as usize)
         .collect();
     Ok(text_of(value).map(|text| if width < 0 { padding + &text } else { text + &padding }))
 }
@@ -109,4 +120,33 @@ pub fn join(list: any!(), separator: any!(), prefix: any!()) -> Option<String> {
 
 pub fn escape_url(value: any!()) -> Option<String> {
     Some(utf8_percent_encode(&text_of(value)?, NOT_UNRESERVED).to_string())
+}
+
+/// An endpoint's path and query, with `CamelHttpPath` added and `CamelHttpQuery` in its query's place.
+pub fn url_target(written: any!(), more_path: any!(), query: any!()) -> String {
+    let (written, more) = (written.to_text(), more_path.to_text());
+    let (path, own_query) = written.split_once('?').unwrap_or((&written, ""));
+    let (more, more_query) = more.split_once('?').unwrap_or((&more, own_query));
+    let path = if more.is_empty() {
+        path.to_owned()
+    } else {
+        format!("{}/{}", path.trim_end_matches('/'), more.trim_start_matches('/'))
+    };
+    format!("{path}?{}", text_of(query).as_deref().unwrap_or(more_query))
+}
+
+/// A value inside a URL's path. It cannot add a segment, remove one or climb.
+pub fn path_segment(value: any!()) -> Result<String> {
+    let text = value.to_text();
+    if text.is_empty() || text == "." || text.split(['/', '\\']).any(|part| part == "..") {
+        return Err(Error::stop(Reply::refusal(
+            "A value for an address must not be empty, `.` or `..`, or hold `../`.",
+        )));
+    }
+    Ok(escape_url(&text).unwrap_or_default())
+}
+
+/// The `Authorization` header for `user:password`.
+pub fn basic_auth(credentials: any!()) -> String {
+    format!("Basic {}", BASE64_STANDARD.encode(credentials.to_text()))
 }

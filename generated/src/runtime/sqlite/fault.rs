@@ -2,21 +2,27 @@
 
 use rusqlite::{ErrorCode, ffi};
 
+use crate::runtime::data::rows::{Unreadable, within};
 use crate::runtime::handler::Error;
 
 pub enum Fault {
     Sqlite(rusqlite::Error),
-    /// The rows take more than this many bytes.
-    TooLarge(usize),
+    Rows(Unreadable),
     /// No connection came free before the deadline.
     Crowded,
-    /// The data does not fit what the route expects. The text holds none of it.
-    Unexpected(String),
+    /// SQLite ended the transaction at an earlier error, which the route caught.
+    RolledBack,
 }
 
 impl From<rusqlite::Error> for Fault {
     fn from(error: rusqlite::Error) -> Self {
         Self::Sqlite(error)
+    }
+}
+
+impl From<Unreadable> for Fault {
+    fn from(unreadable: Unreadable) -> Self {
+        Self::Rows(unreadable)
     }
 }
 
@@ -46,14 +52,14 @@ impl Fault {
 
     pub fn into_error(self, database: &str, sql: &str) -> Error {
         let unavailable = |why: &str| Error::Unavailable(format!("The database {database} {why}."));
-        let failed =
-            |cause| Error::Failed(format!("data source {database}: {}", within(sql, cause)));
+        let failed = |cause| {
+            Error::thrown("SQLException", format!("data source {database}: {}", within(sql, cause)))
+        };
         match self {
-            Self::Unexpected(cause) => failed(cause),
+            Self::Rows(Unreadable::Unexpected(cause)) => failed(cause),
+            Self::RolledBack => unavailable("undid this call's changes after an error"),
             Self::Crowded => unavailable("is busy with other calls. Try again later"),
-            Self::TooLarge(limit) => unavailable(&format!(
-                "found more than {limit} bytes of rows (cameleer.limits.query-size). Ask for less"
-            )),
+            Self::Rows(too_large) => unavailable(&too_large.to_string()),
             Self::Sqlite(error) => match error.sqlite_error_code() {
                 Some(ErrorCode::OperationInterrupted) => Error::TimedOut,
                 Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed) => {
@@ -76,9 +82,4 @@ pub fn cause(error: rusqlite::Error) -> String {
         rusqlite::Error::SqlInputError { msg, .. } => msg,
         other => other.to_string(),
     }
-}
-
-/// A cause and its statement, on one line.
-pub fn within(sql: &str, cause: String) -> String {
-    format!("{cause}, in `{}`", sql.split_whitespace().collect::<Vec<_>>().join(" "))
 }

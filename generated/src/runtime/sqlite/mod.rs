@@ -12,19 +12,18 @@ mod source;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use migrate::Migration;
-
 use self::fault::Fault;
 use self::rows::Cursor;
 use self::session::Session;
 use self::source::Source;
+pub use crate::runtime::data::migration::Migration;
 use crate::runtime::data::{Data, FromValue, Row};
 use crate::runtime::handler::{Backend, Call, Result, System};
 use crate::runtime::settings::Settings;
 
 pub struct Database {
     pub name: &'static str,
-    pub migrations: &'static [Migration],
+    pub migrations: &'static [Migration<'static>],
     /// Every statement that handlers run, for the `check` command.
     pub statements: &'static [&'static str],
 }

@@ -48,7 +48,7 @@ impl Session {
         let attempt = |run_until, wait_until| {
             // After some errors SQLite rolls back, and would commit each later statement at once.
             if connection.is_autocommit() {
-                return Err(Fault::Unexpected("an earlier error ended the transaction".to_owned()));
+                return Err(Fault::RolledBack);
             }
             Patience { run_until: Some(run_until), wait_until }
                 .apply(|| fetch(Cursor::new(connection, sql, parameters, self.source.query_size)?))
@@ -77,6 +77,10 @@ impl Session {
         result.map_err(|fault| fault.into_error(self.source.name, sql))
     }
 
+    fn is_open(&self) -> bool {
+        self.pooled.as_ref().is_some_and(|pooled| !pooled.connection.is_autocommit())
+    }
+
     /// Begins or ends the transaction. That is never interrupted, or its outcome would be in doubt.
     fn control(&self, sql: &str) -> Result<(), Fault> {
         let connection = &self.pooled.as_ref().expect("it is in use").connection;
@@ -88,17 +92,16 @@ impl Session {
 
 impl Transaction for Session {
     fn commit(self: Box<Self>) -> BoxFuture<'static, Result<()>> {
-        let result =
-            self.control("commit").map_err(|fault| fault.into_commit_error(self.source.name));
+        let ended = if self.is_open() { self.control("commit") } else { Err(Fault::RolledBack) };
+        let result = ended.map_err(|fault| fault.into_commit_error(self.source.name));
         Box::pin(std::future::ready(result))
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let is_open = self.pooled.as_ref().is_some_and(|pooled| !pooled.connection.is_autocommit());
         // Closing a connection rolls it back too.
-        let is_clean = !is_open || self.control("rollback").is_ok();
+        let is_clean = !self.is_open() || self.control("rollback").is_ok();
         self.source.pool(self.writes).give_back(self.pooled.take().filter(|_| is_clean));
     }
 }

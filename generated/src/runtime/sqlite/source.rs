@@ -8,8 +8,10 @@ use rusqlite::Connection;
 use super::connection::{self, Access, Patience};
 use super::fault::{self, Fault};
 use super::location;
-use super::migrate::{Migration, migrate};
+use super::migrate::migrate;
 use super::pool::Pool;
+use crate::runtime::data::migration::Migration;
+use crate::runtime::data::rows::within;
 use crate::runtime::handler::{Backend, BoxFuture};
 use crate::runtime::settings::{Settings, units};
 
@@ -92,7 +94,7 @@ impl Source {
             .map_err(|error| format!("{path}: {error}"))?;
         let fault = |sql: &&str| {
             let error = connection.prepare(sql).err()?;
-            Some(format!("{path}: {}", fault::within(sql, fault::cause(error))))
+            Some(format!("{path}: {}", within(sql, fault::cause(error))))
         };
         let faults: Vec<String> = self.statements.iter().filter_map(fault).collect();
         if !faults.is_empty() {
@@ -132,7 +134,11 @@ fn prepare_file(
 ) -> Result<PathBuf, Box<dyn std::error::Error>> {
     let folder = path.parent().unwrap_or(path);
     if in_state_dir {
-        std::fs::create_dir_all(folder)?;
+        // Private, as a state directory that exists already may not be.
+        let mut builder = std::fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(folder)?;
     } else if migrations.is_empty() && !path.try_exists()? {
         return Err("there is no such file, and there are no migrations to create it from".into());
     } else if !folder.try_exists()? {

@@ -6,20 +6,36 @@ use super::{Form, Record};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// Of each kind, in one transaction.
+pub const PRUNED_AT_ONCE: usize = 1000;
+
+pub fn check_format(found: i64, known: i64) -> Result<()> {
+    if found > known {
+        return Err(Error::Other(format!(
+            "the state store has format {found}, and this server knows only {known}: use a newer one"
+        )));
+    }
+    Ok(())
+}
+
 #[derive(Clone, Debug)]
 pub enum Error {
     Locked,
     Full,
+    Unreachable(String),
     Other(String),
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Locked => "the state store is locked by another process",
-            Self::Full => "the disk that holds the state directory is full",
-            Self::Other(cause) => cause,
-        })
+        match self {
+            Self::Locked => write!(formatter, "the state store is locked by another process"),
+            Self::Full => write!(formatter, "the disk that holds the state is full"),
+            Self::Unreachable(cause) => {
+                write!(formatter, "the state store cannot be reached: {cause}")
+            }
+            Self::Other(cause) => write!(formatter, "{cause}"),
+        }
     }
 }
 
@@ -66,6 +82,18 @@ pub trait Tables {
     fn remove(&self, id: &str) -> Result<()>;
 
     fn waiting(&self) -> Result<Vec<Record>>;
+
+    /// Parked calls that no longer wait: those that have not ended, then the latest that have.
+    fn decided(&self, count: usize) -> Result<Vec<Record>> {
+        let mut decided = self.latest("active", usize::MAX)?;
+        decided.retain(|record| record.parked.is_some());
+        decided.extend(self.latest("decided", count)?);
+        decided.truncate(count);
+        Ok(decided)
+    }
+
+    /// Those in a stage of `Record::schedule` that are due last.
+    fn latest(&self, stage: &str, count: usize) -> Result<Vec<Record>>;
 
     fn count_waiting(&self) -> Result<u64>;
 

@@ -2,19 +2,19 @@
 //! disabled tools, and which processes are alive.
 
 mod driver;
-mod presence;
+mod embedded;
+mod place;
 mod record;
 mod saved;
-mod sqlite;
 mod store;
 mod switches;
 mod token;
 
-pub use driver::{Error, Result, Tables};
-pub use presence::Presence;
+pub use driver::{Driver, Error, PRUNED_AT_ONCE, Result, Tables, check_format};
+pub use embedded::Embedded;
+pub use place::{Connect, Place, Presence, Switchboard, Trail};
 pub use record::{Form, Parked, Record, State, later, now};
 pub use saved::SavedReply;
-pub use sqlite::Sqlite;
-pub use store::{Store, stored_head};
+pub use store::{AUDIT_HEAD, Store, stored_head};
 pub use switches::Switches;
 pub use token::{Ids, unguessable};

@@ -89,13 +89,15 @@ impl Record {
         self.key.clone_from(&self.id);
     }
 
-    /// For a driver's index: `waiting`, `active` or `ended`, and when it next needs attention.
+    /// For a driver's index: `waiting`, `active`, `decided` (ended after it was parked) or `ended`,
+    /// and when it next needs attention.
     pub fn schedule(&self) -> (&'static str, i64) {
         let tell_at = self.parked.as_ref().and_then(|parked| parked.tell_at);
         match self.state {
             State::Waiting => ("waiting", self.expires.min(tell_at.unwrap_or(i64::MAX))),
             State::Approved { from } => ("active", self.expires.min(from)),
             State::Running { .. } => ("active", 0),
+            _ if self.parked.is_some() => ("decided", self.expires),
             _ => ("ended", self.expires),
         }
     }

@@ -6,17 +6,17 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use super::driver::{Driver, Error, Result, Tables};
-use super::unguessable;
-use crate::runtime::audit::{self, Head};
+use super::{Place, Trail, unguessable};
+use crate::runtime::audit::{Chain, Head};
 
-const AUDIT_HEAD: &str = "audit-head";
+pub const AUDIT_HEAD: &str = "audit-head";
 const DIGEST_KEY: &str = "digest-key";
 
 /// So that the first of a group does not wait for ever under load.
 const LARGEST_GROUP: usize = 64;
 
 pub struct Store {
-    audit: Arc<audit::Log>,
+    audit: Arc<dyn Trail>,
     reader: Mutex<Box<dyn Driver>>,
     writer: Mutex<Writer>,
     queued: AtomicUsize,
@@ -36,10 +36,16 @@ struct Group {
 }
 
 impl Store {
-    /// Takes two connections to one database.
-    pub fn new(reader: Box<dyn Driver>, writer: Box<dyn Driver>, audit: Arc<audit::Log>) -> Self {
-        let writer = Mutex::new(Writer { driver: writer, group: None, found_locked: None });
-        Self { audit, reader: Mutex::new(reader), writer, queued: AtomicUsize::new(0) }
+    pub fn open(place: &dyn Place, chain: Chain) -> Result<Self> {
+        let reader = place.driver()?;
+        let audit = place.trail(chain, stored_head(reader.as_ref())?)?;
+        let writer =
+            Mutex::new(Writer { driver: place.driver()?, group: None, found_locked: None });
+        Ok(Self { audit, reader: Mutex::new(reader), writer, queued: AtomicUsize::new(0) })
+    }
+
+    pub fn audit(&self) -> &Arc<dyn Trail> {
+        &self.audit
     }
 
     /// Sees what is committed, and waits for no writer.

@@ -1,59 +1,44 @@
-//! Disabled tools: an empty file each, so that the switch works when the database does not.
+//! Disabled tools, as every call sees them.
 
-use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
-use std::{fs, io};
+
+use super::{Result, Switchboard};
 
 /// How long a process trusts what it last saw.
 const LEASE: Duration = Duration::from_millis(50);
 
 pub struct Switches {
-    folder: PathBuf,
+    board: Box<dyn Switchboard>,
     seen: Mutex<(Option<Instant>, Vec<String>)>,
 }
 
 impl Switches {
-    pub fn new(state_dir: &Path) -> Self {
-        Self { folder: state_dir.join("disabled"), seen: Mutex::default() }
+    pub fn new(board: Box<dyn Switchboard>) -> Self {
+        Self { board, seen: Mutex::default() }
     }
 
-    pub fn is_disabled(&self, tool: &str, now: Instant) -> bool {
-        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
-        let (until, disabled) = &mut *seen;
-        if until.is_none_or(|until| until <= now) {
-            // If the folder cannot be read, what was disabled stays so.
-            if let Ok(current) = self.read() {
-                *disabled = current;
+    pub fn is_disabled(&self, tool: &str) -> bool {
+        let asked = Instant::now();
+        let look = || {
+            let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+            let (until, disabled) = &mut *seen;
+            if until.is_none_or(|until| until <= asked) {
+                *until = Some(Instant::now() + LEASE);
+                // If they cannot be read, what was disabled stays so.
+                if let Ok(current) = self.board.read() {
+                    *disabled = current;
+                }
             }
-            *until = Some(now + LEASE);
-        }
-        disabled.iter().any(|name| name == tool)
+            disabled.iter().any(|name| name == tool)
+        };
+        if self.board.is_remote() { tokio::task::block_in_place(look) } else { look() }
     }
 
     /// When this returns, every process follows it.
-    pub fn set(&self, tool: &str, disabled: bool) -> io::Result<()> {
-        fs::create_dir_all(&self.folder)?;
-        let path = self.folder.join(format!("{tool}.off"));
-        if disabled {
-            fs::File::create(path)?.sync_all()?;
-        } else if path.exists() {
-            fs::remove_file(path)?;
-        }
+    pub fn set(&self, tool: &str, disabled: bool) -> Result<()> {
+        self.board.write(tool, disabled)?;
         std::thread::sleep(LEASE);
         Ok(())
-    }
-
-    fn read(&self) -> io::Result<Vec<String>> {
-        let entries = match fs::read_dir(&self.folder) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries?,
-        };
-        let mut disabled = Vec::new();
-        for entry in entries {
-            let name = entry?.file_name();
-            disabled.extend(name.to_string_lossy().strip_suffix(".off").map(str::to_owned));
-        }
-        Ok(disabled)
     }
 }

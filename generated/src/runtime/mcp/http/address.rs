@@ -5,7 +5,11 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use crate::runtime::settings::Settings;
 
 /// `listen` is `HOST:PORT`, or either alone. The settings give what it leaves out.
-pub fn listen_address(settings: &Settings, listen: Option<&str>) -> Result<SocketAddr, String> {
+pub fn listen_address(
+    settings: &Settings,
+    listen: Option<&str>,
+    has_place_for_state: bool,
+) -> Result<SocketAddr, String> {
     let listen = listen.unwrap_or_default().trim();
     let (host, port) = match listen.rsplit_once(':') {
         _ if listen.bytes().all(|byte| byte.is_ascii_digit()) => ("", listen),
@@ -24,10 +28,16 @@ pub fn listen_address(settings: &Settings, listen: Option<&str>) -> Result<Socke
         "localhost" => Some(Ipv4Addr::LOCALHOST.into()),
         host => host.trim_matches(['[', ']']).parse::<IpAddr>().ok(),
     };
-    ip.filter(IpAddr::is_loopback).map(|ip| SocketAddr::new(ip, port)).ok_or_else(|| {
-        format!(
-            "refusing to listen on `{host}`: this server has no authentication, so it serves \
-             only loopback (127.0.0.1, [::1] or localhost)"
-        )
+    let ip =
+        ip.ok_or_else(|| format!("cannot listen on `{host}`: give an IP address or localhost"))?;
+    let lacking = match settings.word("camel.server.mcp-auth")?.as_str() {
+        _ if ip.is_loopback() => None,
+        "none" => Some("no authentication (camel.server.mcp-auth)"),
+        // The default directory of a container is lost with it, and so are the approvals.
+        _ if !has_place_for_state => Some("no place named for its state (--state-dir)"),
+        _ => None,
+    };
+    lacking.map_or(Ok(SocketAddr::new(ip, port)), |lacking| {
+        Err(format!("refusing to listen on `{host}`, beyond loopback: this server has {lacking}"))
     })
 }

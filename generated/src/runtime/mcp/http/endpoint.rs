@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::header::{ACCEPT, CONTENT_TYPE, HeaderName};
+use http::header::{ACCEPT, CONTENT_TYPE, Entry, HeaderName, HeaderValue};
 use http::request::Parts;
 use http::{HeaderMap, Method, Request, StatusCode};
 use http_body_util::Full;
@@ -13,15 +13,17 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::response::{EVENTS, JSON, Response, response};
 use super::sessions::Sessions;
+use crate::runtime::handler::Caller;
 use crate::runtime::mcp::direct;
 use crate::runtime::mcp::handler::Handler;
-use crate::runtime::mcp::service::Service;
+use crate::runtime::mcp::service::{Sender, Service};
 use crate::runtime::settings::units;
 
 static VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 static SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 static METHOD: HeaderName = HeaderName::from_static("mcp-method");
 static NAME: HeaderName = HeaderName::from_static("mcp-name");
+static TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 static LAST_EVENT: HeaderName = HeaderName::from_static("last-event-id");
 
 pub struct Endpoint {
@@ -44,20 +46,34 @@ impl Endpoint {
             .with_json_response(true)
             .with_sse_keep_alive(Some(keep_alive));
         let shared = Arc::clone(service);
-        let handler = move || Ok(Handler::new(&shared));
+        let handler = move || Ok(Handler::new(&shared, None));
         let rmcp = StreamableHttpService::new(handler, Arc::clone(&sessions.manager), config);
         Ok(Self { service: Arc::clone(service), sessions, rmcp })
     }
 
-    pub async fn respond(&self, head: Parts, body: Bytes) -> Response {
-        match self.direct(&head, &body).await {
+    pub async fn respond(&self, caller: Arc<Caller>, mut head: Parts, body: Bytes) -> Response {
+        self.hide_others_sessions(&caller, &mut head.headers);
+        let traceparent = single(&head.headers, &TRACEPARENT).flatten().map(str::to_owned);
+        let sender = Sender { caller, traceparent };
+        match self.direct(&sender, &head, &body).await {
             Some(response) => response,
             // Boxed, or every request would carry rmcp's large future.
-            None => Box::pin(self.through_rmcp(head, body)).await,
+            None => Box::pin(self.through_rmcp(sender, head, body)).await,
         }
     }
 
-    async fn direct(&self, Parts { method, headers, .. }: &Parts, body: &[u8]) -> Option<Response> {
+    /// Another caller's session is treated in all ways as one that does not exist.
+    fn hide_others_sessions(&self, caller: &Caller, headers: &mut HeaderMap) {
+        let Entry::Occupied(mut named) = headers.entry(&SESSION) else { return };
+        for id in named.iter_mut() {
+            if !id.to_str().is_ok_and(|id| self.sessions.belongs_to(id, &caller.name)) {
+                *id = HeaderValue::from_static("none");
+            }
+        }
+    }
+
+    async fn direct(&self, sender: &Sender, head: &Parts, body: &[u8]) -> Option<Response> {
+        let Parts { method, headers, .. } = head;
         if method != Method::POST || !has_plain_types(headers) || headers.contains_key(&LAST_EVENT)
         {
             return None;
@@ -67,7 +83,7 @@ impl Endpoint {
             Some(id) => Some(self.sessions.find(id).await?),
             None => None,
         };
-        let call = direct::Call::parse(body, session.as_deref())?;
+        let call = direct::Call::parse(body, &self.service, session.as_deref())?;
         let is_plain = if call.is_modern {
             version == Some(ProtocolVersion::V_2026_07_28.as_str())
                 && self.headers_repeat(&call, headers)
@@ -79,7 +95,7 @@ impl Endpoint {
             return None;
         }
         let running = session.as_deref().map(|session| (session, session.begin(&call.id)));
-        let answering = std::pin::pin!(call.answer(&self.service, session.as_deref()));
+        let answering = std::pin::pin!(call.answer(&self.service, sender, session.as_deref()));
         let answer = match running {
             Some((session, running)) => session.finish(running, answering).await,
             None => Some(answering.await),
@@ -96,19 +112,26 @@ impl Endpoint {
         single(headers, &METHOD) == Some(Some("tools/call"))
             && single(headers, &NAME) == Some(Some(call.tool()))
             && !is_encoded
-            && !self.service.mirrors_arguments(call.tool())
+            && self.service.mirroring_tool(call.tool()).is_none()
     }
 
-    async fn through_rmcp(&self, mut head: Parts, body: Bytes) -> Response {
+    async fn through_rmcp(&self, sender: Sender, mut head: Parts, body: Bytes) -> Response {
+        let caller = Arc::clone(&sender.caller);
+        head.extensions.insert(sender);
         let admission = self.sessions.admission();
         if !head.headers.contains_key(&SESSION) {
             head.extensions.insert(admission.clone());
         }
-        let response = self.rmcp.handle(Request::from_parts(head, Full::new(body))).await;
+        let ends_session = head.method == Method::DELETE;
+        let mut response = self.rmcp.handle(Request::from_parts(head, Full::new(body))).await;
+        // The official Python client reports rmcp's 202 as a failure.
+        if ends_session && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
         if let (Some(Some(id)), Some(session)) =
             (single(response.headers(), &SESSION), admission.opened.get())
         {
-            self.sessions.add(id, session);
+            self.sessions.add(id, &caller.name, session);
         }
         response
     }

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use http::HeaderMap;
-use http::header::{HOST, ORIGIN};
+use http::header::{HOST, HeaderName, ORIGIN};
 
 use crate::runtime::settings::{Settings, units};
 
@@ -44,6 +44,11 @@ impl Allowed {
         };
         let mut hosts = sites(settings, HOSTS, "HOST or HOST:PORT")?;
         hosts.extend(any_port(""));
+        for key in ["camel.server.mcp-resource-url", "cameleer.approvals-url"] {
+            let url = settings.text(key)?.and_then(|url| units::unquoted(&url).parse().ok());
+            let host = url.and_then(|url: http::Uri| url.host().map(str::to_owned));
+            hosts.extend(host.map(|host| Site { scheme: String::new(), host, port: None }));
+        }
         let mut origins = sites(settings, ORIGINS, "SCHEME://HOST, with :PORT or :* if need be")?;
         if origins.is_empty() {
             origins.extend(any_port("http").into_iter().chain(any_port("https")));
@@ -53,20 +58,26 @@ impl Allowed {
 
     /// The error is the reason for a 403.
     pub fn check(&self, headers: &HeaderMap) -> Result<(), String> {
-        let all_in = |name, sites: &[Site]| {
-            headers.get_all(name).iter().all(|value| {
-                let parts = value.to_str().ok().and_then(Parts::of);
-                parts.is_some_and(|parts| sites.iter().any(|site| site.admits(&parts)))
-            })
-        };
-        if !headers.contains_key(HOST) || !all_in(HOST, &self.hosts) {
-            return Err(format!("This Host is not allowed ({HOSTS})."));
-        }
-        if !all_in(ORIGIN, &self.origins) {
+        self.check_host(headers)?;
+        if !all_in(headers, ORIGIN, &self.origins) {
             return Err(format!("This Origin is not allowed ({ORIGINS})."));
         }
         Ok(())
     }
+
+    pub fn check_host(&self, headers: &HeaderMap) -> Result<(), String> {
+        if !headers.contains_key(HOST) || !all_in(headers, HOST, &self.hosts) {
+            return Err(format!("This Host is not allowed ({HOSTS})."));
+        }
+        Ok(())
+    }
+}
+
+fn all_in(headers: &HeaderMap, name: HeaderName, sites: &[Site]) -> bool {
+    headers.get_all(name).iter().all(|value| {
+        let parts = value.to_str().ok().and_then(Parts::of);
+        parts.is_some_and(|parts| sites.iter().any(|site| site.admits(&parts)))
+    })
 }
 
 fn sites(settings: &Settings, key: &str, form: &str) -> Result<Vec<Site>, String> {

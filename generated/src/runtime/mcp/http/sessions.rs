@@ -20,6 +20,7 @@ pub struct Sessions {
 
 struct Known {
     session: Weak<Session>,
+    owner: String,
     reminded: Instant,
 }
 
@@ -36,7 +37,7 @@ impl Sessions {
         Admission { seats: Arc::clone(&self.seats), opened: Arc::default() }
     }
 
-    pub fn add(&self, id: &str, session: &Arc<Session>) {
+    pub fn add(&self, id: &str, owner: &str, session: &Arc<Session>) {
         let mut known = self.known();
         // Sweeping only when the map is full keeps the cost per session constant.
         if known.len() == known.capacity() {
@@ -46,8 +47,16 @@ impl Sessions {
         }
         known.insert(
             id.to_owned(),
-            Known { session: Arc::downgrade(session), reminded: Instant::now() },
+            Known {
+                session: Arc::downgrade(session),
+                owner: owner.to_owned(),
+                reminded: Instant::now(),
+            },
         );
+    }
+
+    pub fn belongs_to(&self, id: &str, caller: &str) -> bool {
+        self.known().get(id).is_some_and(|known| known.owner == caller)
     }
 
     /// The session, if it is open and the direct path may answer in it now.

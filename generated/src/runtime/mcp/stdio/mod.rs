@@ -17,8 +17,9 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use self::lines::{Line, Lines};
 use super::direct;
 use super::handler::Handler;
-use super::service::Service;
+use super::service::{Sender, Service};
 use super::session::Session;
+use crate::runtime::handler::Caller;
 
 const BUFFER_SIZE: usize = 64 << 10;
 
@@ -27,6 +28,7 @@ type Outbox = UnboundedSender<Vec<u8>>;
 
 struct Connection {
     service: Arc<Service>,
+    sender: Sender,
     session: Arc<Session>,
     /// Until rmcp has seen the request that chooses the era, it gets them all.
     has_begun: Arc<AtomicBool>,
@@ -41,7 +43,8 @@ pub async fn serve(service: Arc<Service>) -> Result<(), String> {
     let (to_rmcp, for_rmcp) = mpsc::unbounded_channel();
     let (rmcp_input, rmcp_feed) = io::duplex(BUFFER_SIZE);
     let (rmcp_output, rmcp_drain) = io::duplex(BUFFER_SIZE);
-    let handler = Handler::new(&service);
+    let sender = Sender { caller: Arc::new(Caller::local()), traceparent: None };
+    let handler = Handler::new(&service, Some(sender.clone()));
     let (session, has_begun) = (Arc::clone(&handler.session), Arc::default());
 
     // Each task ends when the one before it drops its sender, so the output closes last.
@@ -49,7 +52,8 @@ pub async fn serve(service: Arc<Service>) -> Result<(), String> {
     tokio::spawn(write_lines(for_rmcp, rmcp_feed));
     tokio::spawn(queue_lines(rmcp_drain, to_client.clone()));
     tokio::spawn(
-        Arc::new(Connection { service, session, has_begun, to_client, to_rmcp }).read(input),
+        Arc::new(Connection { service, sender, session, has_begun, to_client, to_rmcp })
+            .read(input),
     );
     let writing = tokio::spawn(write_lines(for_client, output));
 
@@ -79,7 +83,7 @@ impl Connection {
     }
 
     fn dispatch(self: &Arc<Self>, message: Vec<u8>) {
-        let parse = || direct::Call::parse(&message, Some(&self.session));
+        let parse = || direct::Call::parse(&message, &self.service, Some(&self.session));
         let Some(call) = self.has_begun.load(Ordering::Acquire).then(parse).flatten() else {
             _ = self.to_rmcp.send(message);
             return;
@@ -88,7 +92,7 @@ impl Connection {
         let this = Arc::clone(self);
         // A slow query blocks the task that it is on, so each call has its own.
         tokio::spawn(async move {
-            let answering = call.answer(&this.service, Some(&this.session));
+            let answering = call.answer(&this.service, &this.sender, Some(&this.session));
             match this.session.finish(running, answering).await {
                 Some(Some(response)) => this.send(response),
                 Some(None) => _ = this.to_rmcp.send(message),

@@ -1,14 +1,13 @@
 //! The embedded driver: `state.db` in the state directory.
 
 use std::cell::Cell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params};
 use serde::de::DeserializeOwned;
 
-use super::driver::{Driver, Error, Result, Tables};
-use super::{Form, Record};
+use crate::runtime::state::{self, Driver, Error, Form, PRUNED_AT_ONCE, Record, Result, Tables};
 
 const FORMAT: i64 = 1;
 
@@ -24,7 +23,6 @@ const SCHEMA: &str = "
 ";
 
 const LOCK_WAIT: Duration = Duration::from_secs(5);
-const PRUNED_AT_ONCE: usize = 1000;
 
 pub struct Sqlite {
     connection: Connection,
@@ -32,29 +30,19 @@ pub struct Sqlite {
 }
 
 impl Sqlite {
-    pub fn path(state_dir: &Path) -> PathBuf {
-        state_dir.join("state.db")
-    }
-
-    pub fn open(state_dir: &Path) -> Result<Self> {
-        let path = Self::path(state_dir);
+    pub fn open(path: &Path) -> Result<Self> {
         // SQLite gives its other files this one's permissions. If it fails here, it does below.
         #[cfg(unix)]
         drop(
             std::os::unix::fs::OpenOptionsExt::mode(&mut std::fs::File::options(), 0o600)
                 .write(true)
                 .create_new(true)
-                .open(&path),
+                .open(path),
         );
         let connection = Connection::open(path)?;
         connection.execute_batch("pragma synchronous = full; pragma secure_delete = on")?;
         let format: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        if format > FORMAT {
-            return Err(Error::Other(format!(
-                "the state store has format {format}, and this server knows only {FORMAT}: use a \
-                 newer one"
-            )));
-        }
+        state::check_format(format, FORMAT)?;
         let sqlite = Self { connection, changes_at_begin: Cell::new(0) };
         if format == 0 {
             sqlite.patiently("pragma journal_mode = wal")?;
@@ -149,6 +137,11 @@ impl Tables for Sqlite {
         self.bodies("select body from records where stage = 'waiting' order by rowid", [])
     }
 
+    fn latest(&self, stage: &str, count: usize) -> Result<Vec<Record>> {
+        let sql = "select body from records where stage = ?1 order by due desc limit ?2";
+        self.bodies(sql, (stage, i64::try_from(count).unwrap_or(i64::MAX)))
+    }
+
     fn count_waiting(&self) -> Result<u64> {
         let sql = "select count(*) from records where stage = 'waiting'";
         let count: i64 = self.connection.prepare_cached(sql)?.query_row([], |row| row.get(0))?;
@@ -175,7 +168,8 @@ impl Tables for Sqlite {
 
     fn prune(&self, now: i64) -> Result<bool> {
         let records = "delete from records where rowid in \
-                       (select rowid from records where stage = 'ended' and due <= ?1 limit ?2)";
+                       (select rowid from records \
+                       where stage in ('decided', 'ended') and due <= ?1 limit ?2)";
         let forms =
             "delete from forms where rowid in (select rowid from forms where due <= ?1 limit ?2)";
         let values = (now, PRUNED_AT_ONCE as i64);

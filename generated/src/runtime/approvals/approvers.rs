@@ -1,0 +1,90 @@
+//! Who may decide, and the check of their keys.
+
+use std::time::Duration;
+
+use hmac::digest::CtOutput;
+use sha2::{Digest, Sha256};
+use tokio::sync::Mutex;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use crate::runtime::audit::hex;
+use crate::runtime::log;
+use crate::runtime::settings::{Settings, units};
+
+const APPROVERS: &str = "cameleer.approvers";
+const CALLERS: &str = "camel.server.mcp-api-keys";
+const SHORTEST_KEY: usize = 16;
+
+/// After a wrong key no key is looked at for this long, so guessing in parallel gains nothing.
+const PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+pub struct Approvers {
+    all: Vec<Approver>,
+    next_check: Mutex<Instant>,
+}
+
+/// A name may have several of these, as it does while one key replaces another.
+pub struct Approver {
+    pub name: String,
+    pub key_digest: String,
+}
+
+pub enum Denial {
+    WrongKey,
+    /// The key was not looked at.
+    Busy,
+}
+
+impl Approvers {
+    pub fn configured(settings: &Settings) -> Result<Option<Self>, String> {
+        let Some(listed) = settings.text(APPROVERS)? else { return Ok(None) };
+        let listed = units::named(&listed).map_err(|cause| format!("{APPROVERS}: {cause}"))?;
+        // Where these cannot be read, they let no caller in either.
+        let callers = settings.text(CALLERS).ok().flatten().unwrap_or_default();
+        let callers = units::named(&callers).unwrap_or_default();
+        let mut all: Vec<Approver> = Vec::new();
+        for (place, (name, key)) in (1..).zip(listed) {
+            let key_digest = digest(key);
+            // By its place, as what passes for the name may be part of a key.
+            let fault = if key.chars().count() < SHORTEST_KEY {
+                format!("has fewer than {SHORTEST_KEY} characters")
+            } else if callers.iter().any(|(_, callers_key)| *callers_key == key) {
+                format!("is also a caller's ({CALLERS}), whose model could then approve calls")
+            } else if all.iter().any(|earlier| earlier.key_digest == key_digest) {
+                "is the same as an earlier one".to_owned()
+            } else {
+                all.push(Approver { name: name.to_owned(), key_digest });
+                continue;
+            };
+            return Err(format!("{APPROVERS}: key {place} {fault}"));
+        }
+        Ok((!all.is_empty()).then(|| Self { all, next_check: Mutex::new(Instant::now()) }))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Approver> {
+        self.all.iter()
+    }
+
+    pub async fn with_key(&self, key: &str) -> Result<&Approver, Denial> {
+        let key_digest = digest(key.trim());
+        let turn = timeout(LONGEST_WAIT, self.next_check.lock()).await;
+        let mut next_check = turn.map_err(|_| Denial::Busy)?;
+        // The pause is served by whoever comes next, so a guesser cannot skip it by hanging up.
+        sleep_until(*next_check).await;
+        self.iter().find(|approver| same(&approver.key_digest, &key_digest)).ok_or_else(|| {
+            *next_check = Instant::now() + PAUSE;
+            log::warn("a wrong key was tried at /approvals");
+            Denial::WrongKey
+        })
+    }
+}
+
+/// Compares secrets in constant time.
+pub fn same(one: &str, other: &str) -> bool {
+    CtOutput::<Sha256>::new(Sha256::digest(one)) == CtOutput::new(Sha256::digest(other))
+}
+
+fn digest(key: &str) -> String {
+    hex(&Sha256::digest(key))
+}

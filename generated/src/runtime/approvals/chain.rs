@@ -1,0 +1,47 @@
+//! The state of the audit chain. Only reading all of it finds an edit to an old record, so that is
+//! done aside, and the more rarely the longer it takes.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::{Mutex, watch};
+
+use crate::runtime::engine::Engine;
+use crate::runtime::{log, state};
+
+/// A check's result stands for this many times as long as the check took.
+const REST: u32 = 100;
+/// How long a view waits for a check that it has begun.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub struct Chain {
+    /// Locked while a check runs.
+    due: Arc<Mutex<Option<Instant>>>,
+    last: watch::Sender<Option<Checked>>,
+}
+
+#[derive(Clone)]
+pub struct Checked {
+    pub finding: Result<String, String>,
+    pub time: i64,
+}
+
+impl Chain {
+    /// `None` until the first check has ended.
+    pub async fn state(&self, engine: &Arc<Engine>) -> Option<Checked> {
+        if let Ok(mut due) = Arc::clone(&self.due).try_lock_owned()
+            && due.is_none_or(|due| due <= Instant::now())
+        {
+            let (engine, last) = (Arc::clone(engine), self.last.clone());
+            let check = tokio::task::spawn_blocking(move || {
+                let (began, time) = (Instant::now(), state::now());
+                let finding = engine.verify_audit().map_err(|fault| log::printable(&fault));
+                last.send_replace(Some(Checked { finding, time }));
+                *due = Some(Instant::now() + began.elapsed() * REST);
+            });
+            _ = tokio::time::timeout(PATIENCE, check).await;
+        }
+        self.last.borrow().clone()
+    }
+}

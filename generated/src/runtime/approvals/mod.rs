@@ -1,0 +1,188 @@
+//! `/approvals`: a page on which managers decide waiting calls, and the same as a JSON API.
+
+mod api;
+mod approvers;
+mod chain;
+mod html;
+mod page;
+mod session;
+mod style;
+mod view;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use http::header::{self, HeaderName, HeaderValue};
+use http::request::Parts;
+use http::{HeaderMap, StatusCode};
+
+use self::approvers::{Approvers, Denial};
+use self::chain::Chain;
+use super::engine::{Engine, PageUrl, Undecided};
+use super::handler::Verdict;
+use super::log;
+
+/// Waiting calls on one page, and recent decisions.
+const SHOWN: usize = 25;
+/// In characters.
+const LONGEST_REASON: usize = 500;
+
+pub type Response = http::Response<String>;
+
+pub struct Approvals {
+    engine: Arc<Engine>,
+    approvers: Approvers,
+    chain: Chain,
+    url: Option<PageUrl>,
+    server_title: String,
+}
+
+/// Why a request was not carried out, in words for a person.
+struct Refusal(StatusCode, String);
+
+/// Whether the path is the page's, or beneath it.
+pub fn is_own(path: &str) -> bool {
+    path.strip_prefix(PageUrl::PATH).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+impl Approvals {
+    /// `None` until there are approvers.
+    pub fn open(engine: &Arc<Engine>) -> Result<Option<Self>, String> {
+        let settings = engine.settings();
+        let url = PageUrl::configured(settings)?;
+        let Some(approvers) = Approvers::configured(settings)? else { return Ok(None) };
+        let title = settings.text("camel.server.mcp-server-title")?;
+        Ok(Some(Self {
+            engine: Arc::clone(engine),
+            approvers,
+            chain: Chain::default(),
+            url,
+            server_title: title.unwrap_or_else(|| engine.server().name.to_owned()),
+        }))
+    }
+
+    /// Tells the operator and approval endpoints where the page is. A link is never made from a
+    /// request's `Host`, which the caller chooses.
+    pub fn announce(&self, listening: SocketAddr) {
+        let on_loopback = || format!("http://{listening}{}", PageUrl::PATH);
+        let url = self.url.as_ref().map(PageUrl::to_string);
+        match url.or_else(|| listening.ip().is_loopback().then(on_loopback)) {
+            Some(url) => {
+                log::info(format_args!("approvers sign in at {url}"));
+                self.engine.set_page_url(url);
+            }
+            None => log::warn("approval endpoints get no link until cameleer.approvals-url is set"),
+        }
+    }
+
+    pub async fn respond(&self, head: &Parts, body: &[u8]) -> Response {
+        let path = head.uri.path().strip_prefix(PageUrl::PATH).unwrap_or_default();
+        let path: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
+        let mut response = match path.as_slice() {
+            ["api", path @ ..] => api::respond(self, head, path, body).await,
+            path => page::respond(self, head, path, body).await,
+        };
+        let for_status = match response.status() {
+            StatusCode::UNAUTHORIZED => {
+                Some((header::WWW_AUTHENTICATE, r#"Bearer realm="approvals""#))
+            }
+            StatusCode::TOO_MANY_REQUESTS => Some((header::RETRY_AFTER, "5")),
+            _ => None,
+        };
+        let headers = [
+            (header::CONTENT_SECURITY_POLICY, style::POLICY.as_str()),
+            (header::CACHE_CONTROL, "no-store"),
+            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            // With `no-referrer`, browsers would send the page's own forms with `Origin: null`.
+            (header::REFERRER_POLICY, "same-origin"),
+        ];
+        for (name, value) in headers.into_iter().chain(for_status) {
+            response.headers_mut().insert(name, HeaderValue::from_static(value));
+        }
+        response
+    }
+
+    /// The page's path, as a browser sees it.
+    fn base(&self) -> &str {
+        self.url.as_ref().map_or(PageUrl::PATH, |url| &url.path)
+    }
+}
+
+impl Refusal {
+    fn new(status: StatusCode, why: &str) -> Self {
+        Self(status, why.to_owned())
+    }
+
+    fn nothing_here() -> Self {
+        Self::new(StatusCode::NOT_FOUND, "Nothing answers this method at this address.")
+    }
+}
+
+impl From<Undecided> for Refusal {
+    fn from(undecided: Undecided) -> Self {
+        match undecided {
+            Undecided::NoSuchCall => Self::new(StatusCode::NOT_FOUND, "No call has this handle."),
+            Undecided::OwnCall => {
+                Self::new(StatusCode::FORBIDDEN, "No one may approve their own call.")
+            }
+            Undecided::TooLate(why) => Self(StatusCode::CONFLICT, why),
+            Undecided::Unavailable(why) => {
+                Self(StatusCode::SERVICE_UNAVAILABLE, log::printable(&why))
+            }
+        }
+    }
+}
+
+impl From<Denial> for Refusal {
+    fn from(denial: Denial) -> Self {
+        match denial {
+            Denial::WrongKey => Self::new(StatusCode::UNAUTHORIZED, "That is no approver's key."),
+            Denial::Busy => Self::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                "Too many wrong keys are being tried. Try again shortly.",
+            ),
+        }
+    }
+}
+
+/// `action` is the last segment of a decision's path.
+fn verdict(action: &str, reason: String) -> Result<Verdict, Refusal> {
+    match action {
+        "approve" => Ok(Verdict::Approve),
+        "deny" if reason.chars().count() <= LONGEST_REASON => Ok(Verdict::Deny { reason }),
+        "deny" => Err(Refusal(
+            StatusCode::BAD_REQUEST,
+            format!("A reason has at most {LONGEST_REASON} characters. Nothing was decided."),
+        )),
+        _ => Err(Refusal::nothing_here()),
+    }
+}
+
+fn response(status: StatusCode, content_type: &'static str, body: String) -> Response {
+    let mut response = Response::new(body);
+    *response.status_mut() = status;
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
+
+/// A value that is not text counts as empty, not as absent.
+fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+/// A field of a form or a query. One that is absent is empty.
+fn field(encoded: &[u8], name: &str) -> String {
+    let mut pairs = encoded.split(|byte| *byte == b'&');
+    let value = pairs.find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
+    let value = String::from_utf8_lossy(value.unwrap_or_default()).replace('+', " ");
+    percent_encoding::percent_decode_str(&value).decode_utf8_lossy().into_owned()
+}
+
+fn query_field(head: &Parts, name: &str) -> String {
+    field(head.uri.query().unwrap_or_default().as_bytes(), name)
+}
+
+/// How many waiting calls the request passes over.
+fn skipped(head: &Parts) -> usize {
+    query_field(head, "skip").parse().unwrap_or_default()
+}

@@ -1,0 +1,54 @@
+//! Output schemas. A client throws on any result that is no error and does not fit the schema.
+
+use std::sync::OnceLock;
+
+use jsonschema::Validator;
+
+use super::{arguments, result, validator};
+use crate::runtime::data::Json;
+use crate::runtime::handler::{Body, Error, Reply, Result};
+
+const SUCCEEDED: &str = "The call succeeded. This is marked as an error only because its result, \
+                         once redacted or cut, no longer fits the tool's output schema:";
+
+pub struct Output {
+    schema: &'static str,
+    validator: OnceLock<Result<Validator, String>>,
+}
+
+impl Output {
+    pub fn new(schema: &'static str) -> Self {
+        Self { schema, validator: OnceLock::new() }
+    }
+
+    /// The route's own result, before anything is committed.
+    pub fn check(&self, mut reply: Reply) -> Result<Reply> {
+        if !reply.is_error {
+            let misfit =
+                |why| Error::failed(format!("its result does not fit its output schema: {why}"));
+            self.fits(reply.body.as_str()).map_err(misfit)?;
+            reply.body = Body::Json(Json::trusted(reply.body.as_str().trim()));
+        }
+        Ok(reply)
+    }
+
+    /// What leaves for the client. An error with only text is the one other thing that all accept.
+    pub fn deliver(&self, reply: Reply) -> Reply {
+        let text = reply.body.as_str();
+        let is_result = matches!(reply.body, Body::Json(_)) || text.starts_with(result::CUT);
+        let text = match (reply.is_error, is_result) {
+            (false, true) if self.fits(text).is_ok() => return reply,
+            (false, true) => format!("{SUCCEEDED}\n{text}"),
+            _ => text.to_owned(),
+        };
+        Reply { body: Body::Text(text), is_error: true, ..reply }
+    }
+
+    fn fits(&self, json: &str) -> Result<(), String> {
+        let validator = self.validator.get_or_init(|| {
+            validator::build(&serde_json::from_str(self.schema).map_err(|e| e.to_string())?)
+        });
+        let result = serde_json::from_str(json).map_err(|_| "it is not JSON")?;
+        validator.as_ref()?.validate(&result).map_err(|error| arguments::fault(&error))
+    }
+}

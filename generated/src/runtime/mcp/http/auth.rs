@@ -1,0 +1,158 @@
+//! Who is calling: anyone on loopback, the holder of a named key, or the subject of a token.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use http::header::{AUTHORIZATION, HeaderValue, WWW_AUTHENTICATE};
+use http::{HeaderMap, StatusCode};
+use sha2::{Digest, Sha256};
+
+use super::response::{Response, TEXT, response};
+use crate::runtime::handler::{BoxFuture, Caller};
+use crate::runtime::settings::{Settings, units};
+
+pub const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
+
+const MODE: &str = "camel.server.mcp-auth";
+const KEYS: &str = "camel.server.mcp-api-keys";
+const ROLES: &str = "camel.server.mcp-api-key-roles";
+const SHORTEST_KEY: usize = 16;
+
+/// Checks the tokens of an OAuth authorization server.
+pub trait Tokens: Send + Sync {
+    fn resource(&self) -> &ProtectedResource;
+    fn caller<'a>(&'a self, token: &'a str) -> BoxFuture<'a, Result<Caller, Denial>>;
+}
+
+pub type OpenJwt = fn(&Settings) -> Result<Box<dyn Tokens>, String>;
+
+/// How a client learns where to get a token (RFC 9728).
+pub struct ProtectedResource {
+    /// JSON.
+    pub metadata: String,
+    /// The parameters of `WWW-Authenticate` that lead to it.
+    pub challenge: String,
+}
+
+pub enum Denial {
+    NoToken,
+    /// Why, in words that hold nothing of the token.
+    Invalid(&'static str),
+    InsufficientScope,
+    /// The issuer's keys cannot be had.
+    Unavailable,
+}
+
+pub enum Auth {
+    None(Arc<Caller>),
+    /// By the key's digest, so that a look-up's time tells nothing of any key.
+    ApiKeys(HashMap<[u8; 32], Arc<Caller>>),
+    Jwt(Box<dyn Tokens>),
+}
+
+impl Auth {
+    pub fn new(settings: &Settings, jwt: Option<OpenJwt>) -> Result<Self, String> {
+        match settings.word(MODE)?.as_str() {
+            "api-key" if settings.is_set("camel.server.mcp-required-scopes") => {
+                Err("camel.server.mcp-required-scopes: API keys have no scopes".to_owned())
+            }
+            "api-key" => api_keys(settings).map(Self::ApiKeys),
+            "jwt" => {
+                let open = jwt.ok_or(format!("{MODE}: `jwt` must be set at generation too"))?;
+                open(settings).map(Self::Jwt)
+            }
+            _ => {
+                let protections =
+                    [KEYS, "camel.server.mcp-jwt-jwks-url", "camel.server.mcp-required-scopes"];
+                match protections.iter().find(|key| settings.is_set(key) && !settings.is_set(MODE))
+                {
+                    Some(key) => Err(format!("{key} is set, but protects nothing until {MODE} is")),
+                    None => Ok(Self::None(Arc::new(Caller::local()))),
+                }
+            }
+        }
+    }
+
+    /// Takes the token out of the headers, so that nothing can pass it on.
+    pub async fn caller(&self, headers: &mut HeaderMap) -> Result<Arc<Caller>, Denial> {
+        let is_repeated = headers.get_all(AUTHORIZATION).iter().nth(1).is_some();
+        let header = headers.remove(AUTHORIZATION).filter(|_| !is_repeated);
+        let token = || {
+            let parts = header.as_ref().and_then(|header| header.to_str().ok()?.split_once(' '));
+            let bearer = parts.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+            bearer.map(|(_, token)| token.trim()).ok_or(Denial::NoToken)
+        };
+        match self {
+            Self::None(local) => Ok(Arc::clone(local)),
+            Self::ApiKeys(keys) => {
+                keys.get(&digest(token()?)).cloned().ok_or(Denial::Invalid("The key is not known."))
+            }
+            Self::Jwt(tokens) => tokens.caller(token()?).await.map(Arc::new),
+        }
+    }
+
+    pub fn refusal(&self, denial: &Denial) -> Response {
+        let (status, error, reason) = match denial {
+            Denial::NoToken => (StatusCode::UNAUTHORIZED, None, "Send a bearer token."),
+            Denial::Invalid(reason) => (StatusCode::UNAUTHORIZED, Some("invalid_token"), *reason),
+            Denial::InsufficientScope => {
+                (StatusCode::FORBIDDEN, Some("insufficient_scope"), "The token lacks a scope.")
+            }
+            Denial::Unavailable => {
+                return response(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    TEXT,
+                    "Tokens cannot be checked now.",
+                );
+            }
+        };
+        let error = error.map(|error| format!(r#"error="{error}", "#)).unwrap_or_default();
+        let challenge = self.resource().map_or(r#"realm="mcp""#, |resource| &resource.challenge);
+        let mut refusal = response(status, TEXT, reason);
+        let header = HeaderValue::try_from(format!("Bearer {error}{challenge}"));
+        refusal.headers_mut().extend(header.map(|header| (WWW_AUTHENTICATE, header)));
+        refusal
+    }
+
+    /// Clients ask with the endpoint's path after the well-known one, and without.
+    pub fn metadata_at(&self, path: &str) -> Option<&str> {
+        let resource = self.resource().filter(|_| path.starts_with(METADATA_PATH))?;
+        Some(&resource.metadata)
+    }
+
+    fn resource(&self) -> Option<&ProtectedResource> {
+        if let Self::Jwt(tokens) = self { Some(tokens.resource()) } else { None }
+    }
+}
+
+/// A name may have several keys, as it does while one replaces another.
+fn api_keys(settings: &Settings) -> Result<HashMap<[u8; 32], Arc<Caller>>, String> {
+    let (keys, roles) = (settings.require(KEYS)?, settings.text(ROLES)?.unwrap_or_default());
+    let keys = units::named(&keys).map_err(|cause| format!("{KEYS}: {cause}"))?;
+    let roles = units::named(&roles).map_err(|cause| format!("{ROLES}: {cause}"))?;
+    if let Some((name, _)) = roles.iter().find(|(name, _)| keys.iter().all(|key| key.0 != *name)) {
+        return Err(format!("{ROLES}: `{name}` has no key"));
+    }
+    let mut callers = HashMap::new();
+    for (place, (name, key)) in (1..).zip(keys) {
+        let own = roles.iter().filter(|(holder, _)| *holder == name);
+        let roles = own.flat_map(|(_, roles)| roles.split_whitespace()).map(str::to_owned);
+        let caller = Caller { name: name.to_owned(), roles: roles.collect() };
+        // By its place, as what passes for the name may be part of a key.
+        let fault = if key.len() < SHORTEST_KEY {
+            format!("has fewer than {SHORTEST_KEY} characters")
+        } else if name == Caller::local().name {
+            "is named `local`, which is the caller who has no key".to_owned()
+        } else if callers.insert(digest(key), Arc::new(caller)).is_some() {
+            "is the same as an earlier one".to_owned()
+        } else {
+            continue;
+        };
+        return Err(format!("{KEYS}: key {place} {fault}"));
+    }
+    if callers.is_empty() { Err(format!("{KEYS} is empty")) } else { Ok(callers) }
+}
+
+fn digest(key: &str) -> [u8; 32] {
+    Sha256::digest(key).into()
+}

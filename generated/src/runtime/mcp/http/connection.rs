@@ -1,0 +1,99 @@
+//! One client's connection, which it cannot hold for ever by being slow.
+
+use std::convert::Infallible;
+use std::io::{self, IoSlice, Read, Write};
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
+use tokio::time::Sleep;
+use tokio_util::sync::CancellationToken;
+
+use super::router::Router;
+
+pub async fn serve(stream: TcpStream, router: Arc<Router>, stopping: CancellationToken) {
+    _ = stream.set_nodelay(true);
+    let stream = Impatient { stream, patience: router.client_timeout, stalled: None };
+    // The event stream that a legacy client opens with GET never ends by itself.
+    let is_listening = AtomicBool::new(false);
+    let respond = service_fn(|request: http::Request<_>| {
+        is_listening.store(request.method() == http::Method::GET, Ordering::Relaxed);
+        async { Ok::<_, Infallible>(router.respond(request).await) }
+    });
+    let mut builder = http1::Builder::new();
+    builder.timer(TokioTimer::new()).header_read_timeout(router.client_timeout);
+    let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), respond));
+    let is_stopping = stopping.run_until_cancelled(connection.as_mut()).await.is_none();
+    if is_stopping && !is_listening.load(Ordering::Relaxed) {
+        connection.as_mut().graceful_shutdown();
+        _ = connection.await;
+    }
+}
+
+/// Refuses a connection without waiting for anything, so that a flood holds nothing.
+pub fn turn_away(stream: TcpStream) {
+    const REFUSAL: &str = "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\n\
+        retry-after: 1\r\n\r\nThe server has too many connections (cameleer.limits.connections).";
+    if let Ok(mut stream) = stream.into_std() {
+        // To close with a request unread would reset the connection, and lose the reply.
+        _ = stream.read(&mut [0; 16 << 10]);
+        _ = stream.write(REFUSAL.as_bytes());
+    }
+}
+
+/// A stream whose writes fail once the client has read nothing for too long.
+struct Impatient {
+    stream: TcpStream,
+    patience: Duration,
+    stalled: Option<Pin<Box<Sleep>>>,
+}
+
+impl AsyncRead for Impatient {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context,
+        buffer: &mut ReadBuf,
+    ) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_read(cx, buffer)
+    }
+}
+
+impl AsyncWrite for Impatient {
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context,
+        slices: &[IoSlice],
+    ) -> Poll<io::Result<usize>> {
+        let Self { stream, patience, stalled } = &mut *self;
+        let written = Pin::new(stream).poll_write_vectored(cx, slices);
+        if written.is_ready() {
+            *stalled = None;
+            return written;
+        }
+        let timer = stalled.get_or_insert_with(|| Box::pin(tokio::time::sleep(*patience)));
+        timer.as_mut().poll(cx).map(|()| Err(io::ErrorKind::TimedOut.into()))
+    }
+
+    fn poll_write(self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(cx)
+    }
+}

@@ -1,0 +1,82 @@
+//! The state directory: SQLite, the audit log's files, and file locks.
+
+mod presence;
+mod sqlite;
+mod switchboard;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use self::presence::FileLocks;
+use self::sqlite::Sqlite;
+use self::switchboard::Markers;
+use super::{Driver, Place, Presence, Result, Switchboard, Trail, stored_head};
+use crate::runtime::audit::{self, Chain, Head};
+
+pub struct Embedded {
+    pub folder: PathBuf,
+    pub audit_file_size: u64,
+}
+
+impl Embedded {
+    fn database(&self) -> PathBuf {
+        self.folder.join("state.db")
+    }
+}
+
+impl Place for Embedded {
+    fn describe(&self) -> String {
+        format!("the state directory {}", self.folder.display())
+    }
+
+    fn driver(&self) -> Result<Box<dyn Driver>> {
+        // Private, and the state directory too if it is new.
+        let mut builder = std::fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(audit::folder(&self.folder))?;
+        Ok(Box::new(Sqlite::open(&self.database())?))
+    }
+
+    fn trail(&self, chain: Chain, stored: Head) -> Result<Arc<dyn Trail>> {
+        Ok(Arc::new(audit::Log::open(&self.folder, chain, self.audit_file_size, stored)?))
+    }
+
+    fn announce(&self) -> Result<Box<dyn Presence>> {
+        Ok(Box::new(FileLocks::announce(self.folder.join("processes"))?))
+    }
+
+    fn switchboard(&self) -> Box<dyn Switchboard> {
+        Box::new(Markers { folder: self.folder.join("disabled") })
+    }
+
+    fn verify(&self, chain: &Chain) -> std::result::Result<String, String> {
+        let path = self.database();
+        if !path.exists() {
+            return Err(format!(
+                "{} is missing, and with it the head of the audit log",
+                path.display()
+            ));
+        }
+        let stored = Sqlite::open(&path).and_then(|sqlite| stored_head(&sqlite));
+        audit::verify(&self.folder, chain, &stored.map_err(|e| format!("{}: {e}", path.display()))?)
+    }
+
+    fn tail(&self, count: usize) -> std::result::Result<Vec<String>, String> {
+        audit::tail(&self.folder, count)
+    }
+}
+
+impl Trail for audit::Log {
+    fn append(&self, fields: &str) -> Result<()> {
+        Ok(self.append(fields)?)
+    }
+
+    fn sync(&self) -> Result<Head> {
+        Ok(self.sync()?)
+    }
+
+    fn length(&self) -> u64 {
+        self.length()
+    }
+}

@@ -1,0 +1,66 @@
+//! Where the state is kept: the state directory, or a database that replicas share. Every method
+//! here may block.
+
+use std::sync::Arc;
+
+use super::{Driver, Result};
+use crate::runtime::audit::{Chain, Head};
+
+/// Makes the place that `cameleer.state.url` names. The error completes a sentence about that key.
+pub type Connect = fn(url: &str) -> std::result::Result<Box<dyn Place>, String>;
+
+pub trait Place: Send + Sync {
+    /// For the operator, without credentials.
+    fn describe(&self) -> String;
+
+    /// Sets the place up, if it is new.
+    fn driver(&self) -> Result<Box<dyn Driver>>;
+
+    /// `stored` is the head in the store, behind which the chain never goes back.
+    fn trail(&self, chain: Chain, stored: Head) -> Result<Arc<dyn Trail>>;
+
+    fn announce(&self) -> Result<Box<dyn Presence>>;
+
+    fn switchboard(&self) -> Box<dyn Switchboard>;
+
+    /// Says how many audit records there are, or names the first that is not as it was written.
+    fn verify(&self, chain: &Chain) -> std::result::Result<String, String>;
+
+    /// The newest audit records, oldest first.
+    fn tail(&self, count: usize) -> std::result::Result<Vec<String>, String>;
+}
+
+/// The audit log, for appending.
+pub trait Trail: Send + Sync {
+    /// Writes a record with these `Entry::fields`, which then survives this process.
+    fn append(&self, fields: &str) -> Result<()>;
+
+    /// Makes all that this process has appended durable, and gives a head that is.
+    fn sync(&self) -> Result<Head>;
+
+    /// The number of the newest record that this process has seen.
+    fn length(&self) -> u64;
+}
+
+/// Which processes are alive. Each holds a lock that is freed when it dies.
+pub trait Presence: Send + Sync {
+    fn name(&self) -> &str;
+
+    /// In doubt a process counts as alive, and its calls are left to it.
+    fn is_alive(&self, name: &str) -> bool;
+
+    /// Says that this process runs approved calls. A server says so again and again.
+    fn serve(&self) -> Result<()>;
+
+    fn is_served(&self) -> bool;
+}
+
+/// The names of the disabled tools.
+pub trait Switchboard: Send + Sync {
+    fn read(&self) -> Result<Vec<String>>;
+
+    fn write(&self, tool: &str, disabled: bool) -> Result<()>;
+
+    /// Whether reading may take long enough to hold up other calls.
+    fn is_remote(&self) -> bool;
+}

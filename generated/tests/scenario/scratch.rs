@@ -1,0 +1,111 @@
+//! A scenario's own database on a server that the environment names as scratch.
+
+use std::hash::{BuildHasher, RandomState};
+
+use serde_json::{Map, Value};
+use sqlx::{AssertSqlSafe, Column, ColumnIndex, Connection, Decode, Executor, Row, TypeInfo};
+
+use super::database::Failure;
+use super::{Database, Engine};
+
+pub struct Scratch {
+    /// Runs a script on the database at a URL.
+    run: fn(&str, &str) -> Result<Value, Failure>,
+    server: String,
+    name: String,
+    /// What `drop database` needs to get past connections that a killed server left.
+    force: &'static str,
+}
+
+impl Scratch {
+    pub fn create(source: &Database) -> Result<Self, Failure> {
+        let (variable, run, force): (_, fn(&str, &str) -> _, _) = match source.engine {
+            #[cfg(feature = "postgres")]
+            Engine::Postgres => ("CAMELEER_SCRATCH_POSTGRES_URL", postgres, "(force)"),
+            #[cfg(feature = "mysql")]
+            Engine::MySql => ("CAMELEER_SCRATCH_MYSQL_URL", mysql, ""),
+            Engine::Sqlite => return Err("SQLite has no server".into()),
+        };
+        let server = std::env::var(variable).map_err(|_| {
+            format!("set {variable} to a server on which tests may create and drop databases")
+        })?;
+        let name = format!("cameleer_scratch_{:016x}", RandomState::new().hash_one(()));
+        run(&server, &format!("create database {name}"))?;
+        let scratch = Self { run, server, name, force };
+        for script in source.schema {
+            scratch.query(script)?;
+        }
+        Ok(scratch)
+    }
+
+    /// The server's URL, with this database in place of the one that it names.
+    pub fn url(&self) -> String {
+        let (place, options) = self.server.split_once('?').unwrap_or((&self.server, ""));
+        let (scheme, rest) = place.split_once("://").unwrap_or_default();
+        let server = rest.split('/').next().unwrap_or_default();
+        format!("{scheme}://{server}/{}?{options}", self.name)
+    }
+
+    pub fn query(&self, sql: &str) -> Result<Value, Failure> {
+        (self.run)(&self.url(), sql)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let sql = format!("drop database {} {}", self.name, self.force);
+        if let Err(error) = (self.run)(&self.server, &sql) {
+            eprintln!("cannot {sql}: {error}");
+        }
+    }
+}
+
+#[cfg(feature = "postgres")]
+pub fn postgres(url: &str, sql: &str) -> Result<Value, Failure> {
+    run::<sqlx::Postgres>(url, sql)
+}
+
+#[cfg(feature = "mysql")]
+pub fn mysql(url: &str, sql: &str) -> Result<Value, Failure> {
+    run::<sqlx::MySql>(url, sql)
+}
+
+/// On a thread of its own, so that it can be called from `drop`.
+fn run<D: sqlx::Database>(url: &str, sql: &str) -> Result<Value, Failure>
+where
+    for<'c> &'c mut D::Connection: Executor<'c, Database = D>,
+    for<'r> String: Decode<'r, D>,
+    usize: ColumnIndex<D::Row>,
+{
+    let object = |row: &D::Row| {
+        let field = |column: &D::Column| {
+            let text: Option<String> = row.try_get_unchecked(column.ordinal())?;
+            let value = text.map_or(Value::Null, |text| json(column.type_info().name(), text));
+            Ok((column.name().to_owned(), value))
+        };
+        row.columns().iter().map(field).collect::<sqlx::Result<Map<_, _>>>()
+    };
+    let work = || {
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+            let mut connection = D::Connection::connect(url).await?;
+            let rows = connection.fetch_all(AssertSqlSafe(sql)).await?;
+            connection.close().await?;
+            rows.iter().map(object).collect::<sqlx::Result<Value>>()
+        })
+    };
+    Ok(std::thread::scope(|scope| scope.spawn(work).join())
+        .map_err(|_| "the driver panicked")??)
+}
+
+/// Numbers, booleans and JSON are themselves, and all else is the server's text for it.
+fn json(ty: &str, text: String) -> Value {
+    const NUMBERS: &str = "INT2 INT4 INT8 FLOAT4 FLOAT8 NUMERIC \
+        TINYINT SMALLINT MEDIUMINT INT BIGINT YEAR FLOAT DOUBLE DECIMAL";
+    match ty.trim_end_matches(" UNSIGNED") {
+        "BOOL" | "BOOLEAN" => Value::Bool(!matches!(text.as_str(), "f" | "0")),
+        ty if matches!(ty, "JSON" | "JSONB") || NUMBERS.split(' ').any(|name| name == ty) => {
+            serde_json::from_str(&text).unwrap_or(text.into())
+        }
+        _ => text.into(),
+    }
+}

@@ -3,16 +3,18 @@
 //! A YAML block is a whole spec if it starts with a route. It gets the `properties` and `sql`
 //! blocks that stand above it on its page; the SQL goes by the name in its first line, `-- NAME`.
 
-use super::folder::{self, Folder};
+use super::folder::Folder;
 use crate::support;
 
 #[test]
 fn the_specs_in_the_manual_generate() {
-    let mut pages = folder::files(&support::root().join("docs"));
-    pages.extend(
-        std::fs::read_to_string(support::root().join("README.md"))
-            .map(|text| ("README.md".to_owned(), text)),
-    );
+    let docs =
+        std::fs::read_dir(support::root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = docs
+        .chain([support::root().join("README.md")])
+        .filter(|path| path.extension() == Some("md".as_ref()));
+    let pages =
+        paths.map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap()));
     let mut count = 0;
     for (page, text) in pages {
         let folder = Folder::with(&[]);

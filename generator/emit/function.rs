@@ -31,9 +31,11 @@ pub fn handler(module: &mut Module, head: &str, function: &Function) -> String {
 pub fn predicate(module: &mut Module, name: &str, test: &Expr) -> String {
     let no_locals = Function::default();
     let mut printer = Printer::new(module, &no_locals);
-    let test = printer.code(test).text;
+    let test = printer.code(test);
+    let test =
+        if test.binds == Binding::Postfix { ok(&test.text) } else { format!("Ok({})", test.text) };
     layout::item(&format!(
-        "fn {name}({}: &Call, {}: Args) -> Result<bool> {{ Ok({test}) }}",
+        "fn {name}({}: &Call, {}: Args) -> Result<bool> {{ {test} }}",
         printer.call(),
         printer.args()
     ))
@@ -84,6 +86,11 @@ pub fn shared(module: &mut Module, index: usize) -> String {
             "pub async fn {name}({}: &mut Call{parameters}) -> Result<{ty}> {{ {body} {end} }}",
             printer.call()
         ))
+}
+
+/// A chain of calls as a `Result`. One that ends in `?` is that already.
+fn ok(chain: &str) -> String {
+    chain.strip_suffix('?').map_or_else(|| format!("Ok({chain})"), str::to_owned)
 }
 
 fn member(field: &str, value: &str) -> String {
@@ -164,11 +171,7 @@ impl<'p, 'm> Printer<'p, 'm> {
         match action {
             Action::Reply { body, is_error, content } => {
                 let reply = self.reply(body, is_error, content);
-                leave(if gives_reply {
-                    format!("Ok({reply})")
-                } else {
-                    format!("Err(Error::stop({reply}))")
-                })
+                leave(if gives_reply { ok(&reply) } else { format!("Err(Error::stop({reply}))") })
             }
             Action::Throw { class, message } => leave(format!(
                 "Err(Error::thrown({}, {}))",

@@ -131,7 +131,7 @@ async fn a_stored_value_of_the_wrong_type_is_logged_by_its_column_alone() {
         ("shelf = null", "column `shelf` must hold text, but a row has null"),
         (
             "name = cast(x'ff' as text)",
-            "column `name` must hold a value, but a row has text that is not UTF-8",
+            "column `name` must hold a value that routes can use, but a row has text that is not UTF-8",
         ),
     ] {
         stock.execute(&format!("update parts set {change}"), []).unwrap();

@@ -82,9 +82,9 @@ fn tool(cx: &Context, flow: &mut Flow, route: &Route, mut options: Options) -> R
     let no_arguments = || Parameters::from_options(cx, &[]);
     let Parameters { schema, arguments } =
         Parameters::declared(cx, schema.as_ref(), &written)?.unwrap_or_else(no_arguments);
-    let mut handler =
+    let handler =
         flow.handler(Entry::new(route.from.path.span, route.id(), &arguments), &route.steps);
-    handler.output_schema = Parameters::declared(cx, output_schema.as_ref(), &output_fields)?
+    let output_schema = Parameters::declared(cx, output_schema.as_ref(), &output_fields)?
         .map(|output| output.schema);
     let tool = Tool {
         listing: Listing {
@@ -97,6 +97,7 @@ fn tool(cx: &Context, flow: &mut Flow, route: &Route, mut options: Options) -> R
         arguments,
         input_schema: schema,
         full_schema: None,
+        output_schema,
         hints: Hints::default(),
         guards: Guards::default(),
         effects: handler.effects.clone(),

@@ -79,9 +79,10 @@ pub fn tool(
     fields.add("tags", strings(&listing.tags));
     fields.add("input_schema", literal::lines(&schema(&tool.input_schema)));
     fields.add("full_schema", option(tool.full_schema.as_deref().map(literal::string)));
-    let output_schema = tool.functions().find_map(|function| function.output_schema.as_ref());
-    fields
-        .add("output_schema", option(output_schema.map(|output| literal::lines(&schema(output)))));
+    fields.add(
+        "output_schema",
+        option(tool.output_schema.as_ref().map(|output| literal::lines(&schema(output)))),
+    );
     let hints = tool.hints;
     let hints = [
         ("read_only", hints.read_only),

@@ -24,8 +24,6 @@ pub struct Function {
     pub outputs: Vec<String>,
     pub body: Block,
     pub effects: Effects,
-    /// What a tool's route promises of its result.
-    pub output_schema: Option<serde_json::Value>,
 }
 
 #[derive(Default)]

@@ -70,6 +70,7 @@ pub struct Tool {
     pub input_schema: serde_json::Value,
     /// The schema to enforce, as JSON text, where clients are shown a plainer one.
     pub full_schema: Option<String>,
+    pub output_schema: Option<serde_json::Value>,
     pub hints: Hints,
     pub guards: Guards,
     pub effects: Effects,

@@ -68,6 +68,7 @@ impl<'a> Builder<'a> {
             arguments: signature.arguments,
             input_schema: signature.plain,
             full_schema: signature.full,
+            output_schema: None,
             hints: Hints {
                 read_only: Some(!is_write),
                 destructive: Some(destroys || (is_write && method != "POST")),

@@ -11,7 +11,7 @@ use crate::source::{Span, Spanned};
 pub trait Scope {
     fn is_set(&mut self, slot: &Slot) -> bool;
 
-    fn body(&mut self, span: Span) -> Result<Expr>;
+    fn body(&mut self) -> Result<Expr>;
 
     /// `tolerant` says that the expression expects it to be missing at times.
     fn read(&mut self, store: Store, name: Spanned<&str>, tolerant: bool) -> Result<Expr>;
@@ -127,7 +127,7 @@ impl Checker<'_> {
             }
             Node::Body => match &self.piped {
                 Some(piped) => piped.clone(),
-                None => self.scope.body(self.span)?,
+                None => self.scope.body()?,
             },
             Node::Read(store, name) => self.read(*store, name)?,
             Node::Navigate(base, accesses) => self.navigate(base, accesses)?,

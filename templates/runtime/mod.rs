@@ -8,6 +8,7 @@ pub mod data;
 pub mod definition;
 pub mod discovery;
 pub mod engine;
+mod folder;
 pub mod handler;
 pub mod jwt;
 pub mod log;

@@ -368,7 +368,7 @@ impl Scope for Flow<'_> {
         self.current(slot).is_some()
     }
 
-    fn body(&mut self, _: Span) -> Result<Expr> {
+    fn body(&mut self) -> Result<Expr> {
         self.current(&Slot::Body).unwrap_or(Ok(Expr::null()))
     }
 

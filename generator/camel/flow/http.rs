@@ -44,7 +44,7 @@ impl Flow<'_> {
     pub(super) fn http(&mut self, http: &Http, span: Span, block: &mut Block) -> Result<()> {
         let cx = self.cx;
         let (path, has_query) = self.target(http, span)?;
-        let body = self.body(span);
+        let body = self.body();
         let method =
             self.method(http, has_query, body.as_ref().map_or(&Type::Text, |body| &body.ty), span)?;
         let request = Request {

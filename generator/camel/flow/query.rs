@@ -119,7 +119,7 @@ impl Flow<'_> {
         let stored = [Store::Header, Store::Variable]
             .into_iter()
             .find_map(|store| Some((store, self.current(&store.slot(name))?)));
-        let body = self.body_may_have(name).then(|| self.body(span)).transpose()?;
+        let body = self.body_may_have(name).then(|| self.body()).transpose()?;
         let column = body.as_ref().and_then(|body| match body.ty.present() {
             Type::Row(row) => row.find(name).map(|index| simple::field(body.clone(), index)),
             _ => None,

@@ -65,7 +65,7 @@ impl<'a> Flow<'a> {
 
     pub(super) fn reply(&mut self, block: &mut Block, blame: Option<Span>) {
         let Some(span) = blame.filter(|_| !block.diverges) else { return };
-        let body = self.body(span).and_then(|body| simple::finished(body, span));
+        let body = self.body().and_then(|body| simple::finished(body, span));
         let cx = self.cx;
         let mut header = |name| cx.ok(self.header(name, span)).unwrap_or(Expr::null());
         let (is_error, content) = (simple::truth(header(IS_ERROR)), header(CONTENT));
@@ -145,7 +145,7 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn whole_body(&mut self, span: Span) -> Result<Expr> {
-        simple::finished(self.body(span)?, span)
+        simple::finished(self.body()?, span)
     }
 
     fn assign(

@@ -17,10 +17,9 @@ use crate::runtime::data::Data;
 use crate::runtime::data::rows::{Stored, within};
 use crate::runtime::handler::{Backend, BoxFuture};
 use crate::runtime::log;
-use crate::runtime::settings::{Settings, units};
+use crate::runtime::settings::Settings;
 
-const DEFAULT_POOL_SIZE: u64 = 10;
-const MAX_POOL_SIZE: u64 = 1024;
+const DEFAULT_POOL_SIZE: usize = 10;
 
 pub struct Source<D: Driver> {
     pub name: &'static str,
@@ -40,11 +39,7 @@ impl<D: Driver> Source<D> {
             .map_err(|rule| format!("{} {rule}", key("url")))?;
         let options =
             url.for_driver().parse().map_err(|error| format!("{}: {error}", key("url")))?;
-        let size = settings.text(&key("pool-size"))?;
-        let size = match size.map_or(Ok(DEFAULT_POOL_SIZE), |text| units::count(&text)) {
-            Ok(size @ 1..=MAX_POOL_SIZE) => size as usize,
-            _ => return Err(format!("{} must be from 1 to {MAX_POOL_SIZE}", key("pool-size"))),
-        };
+        let size = settings.pool_size(database.name, DEFAULT_POOL_SIZE)?;
         let source = Self {
             name: database.name,
             query_size: settings.limits.query_size,

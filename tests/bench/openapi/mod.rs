@@ -3,7 +3,7 @@
 mod calls;
 mod large;
 
-use crate::support::Result;
+use crate::support::{Result, build};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -21,10 +21,12 @@ enum Part {
 
 pub async fn run(options: Options) -> Result<()> {
     let is_wanted = |part| options.only.is_none_or(|only| only == part);
-    // First, so that the dependencies are built before a build is timed.
-    let library = crate::support::build::server("bench-library-mcp", &["specs/library.yaml"])?;
     if is_wanted(Part::Calls) {
-        calls::run(&library).await?;
+        calls::run(&build::server("bench-library-mcp", &["specs/library.yaml"])?).await?;
+    }
+    if is_wanted(Part::Netbox) || is_wanted(Part::Kubernetes) {
+        // Builds the dependencies, in the profile of a large crate, before a build is timed.
+        build::server("bench-warm-mcp", &["specs/library.yaml", "--prop=cameleer.discovery=on"])?;
     }
     if is_wanted(Part::Netbox) {
         large::run("netbox", "yaml").await?;

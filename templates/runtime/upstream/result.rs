@@ -112,6 +112,8 @@ pub(super) fn as_text(
         // As a file, it would escape redaction.
         Err(error) => String::from_utf8_lossy(error.as_bytes()).into_owned(),
     };
+    // Read as UTF-8, UTF-16 has a NUL beside each digit, which would hide a card number from redaction.
+    let text = if text.contains('\0') { text.replace('\0', "") } else { text };
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
 }
 

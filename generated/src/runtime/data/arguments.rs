@@ -25,41 +25,71 @@ impl std::error::Error for Misfit {}
 
 /// The type of an argument.
 pub trait Argument: Sized {
+    /// Holds the field's place until it is read. Where `IS_OPTIONAL`, it is what absence reads as.
+    const BLANK: Self;
+    const IS_OPTIONAL: bool = false;
+
     fn from_json(json: &serde_json::Value) -> Option<Self>;
+}
 
-    /// The value when the argument is left out.
-    fn absent() -> Option<Self> {
-        None
-    }
+/// A field of some `Args`, whatever its type.
+pub trait Field {
+    /// Says whether the value fits.
+    fn set(&mut self, json: Option<&serde_json::Value>) -> bool;
+}
 
-    #[inline(never)]
-    fn read(arguments: &serde_json::Value, argument: &'static str) -> Result<Self, Misfit> {
-        arguments
-            .get(argument)
-            .map_or_else(Self::absent, Self::from_json)
-            .ok_or(Misfit { argument })
+impl<T: Argument> Field for T {
+    fn set(&mut self, json: Option<&serde_json::Value>) -> bool {
+        json.map_or(T::IS_OPTIONAL, |json| T::from_json(json).map(|value| *self = value).is_some())
     }
 }
 
+/// Reads each field, given with its argument's name and whether it holds a default.
+///
+/// One loop serves every tool. With a `?` for each field, a struct of hundreds took minutes to optimize.
+#[inline(never)]
+pub fn fill(
+    arguments: &serde_json::Value,
+    names: &[(&'static str, bool)],
+    fields: &mut [&mut dyn Field],
+) -> Result<(), Misfit> {
+    for (&(argument, has_default), field) in names.iter().zip(fields) {
+        let json = arguments.get(argument);
+        let keeps_default = has_default && json.is_none();
+        if !keeps_default && !field.set(json) {
+            return Err(Misfit { argument });
+        }
+    }
+    Ok(())
+}
+
 impl Argument for bool {
+    const BLANK: Self = false;
+
     fn from_json(json: &serde_json::Value) -> Option<Self> {
         json.as_bool()
     }
 }
 
 impl Argument for i64 {
+    const BLANK: Self = 0;
+
     fn from_json(json: &serde_json::Value) -> Option<Self> {
         json.as_i64()
     }
 }
 
 impl Argument for Number {
+    const BLANK: Self = Self::Int(0);
+
     fn from_json(json: &serde_json::Value) -> Option<Self> {
         json.as_number().and_then(Number::from_json)
     }
 }
 
 impl Argument for String {
+    const BLANK: Self = Self::new();
+
     fn from_json(json: &serde_json::Value) -> Option<Self> {
         json.as_str().map(str::to_owned)
     }
@@ -67,34 +97,36 @@ impl Argument for String {
 
 /// As `Option<Json>`, it tells null from absence.
 impl Argument for Json {
+    const BLANK: Self = Self::UNSET;
+
     fn from_json(json: &serde_json::Value) -> Option<Self> {
         Some(Json::trusted(json.to_string()))
     }
 }
 
 impl Argument for Value {
+    const BLANK: Self = Self::Null;
+    const IS_OPTIONAL: bool = true;
+
     fn from_json(json: &serde_json::Value) -> Option<Self> {
         Some(json.clone().into())
-    }
-
-    fn absent() -> Option<Self> {
-        Some(Value::Null)
     }
 }
 
 impl<T: Argument> Argument for Vec<T> {
+    const BLANK: Self = Self::new();
+
     fn from_json(json: &serde_json::Value) -> Option<Self> {
         json.as_array()?.iter().map(T::from_json).collect()
     }
 }
 
 impl<T: Argument> Argument for Option<T> {
+    const BLANK: Self = None;
+    const IS_OPTIONAL: bool = true;
+
     fn from_json(json: &serde_json::Value) -> Option<Self> {
         T::from_json(json).map(Some).or(json.is_null().then_some(None))
-    }
-
-    fn absent() -> Option<Self> {
-        Some(None)
     }
 }
 
@@ -102,15 +134,10 @@ impl<T: Argument> Argument for Option<T> {
 /// differs, and `= value` a default.
 #[macro_export]
 macro_rules! arguments {
-    (@read $json:ident, $name:expr) => {
-        $crate::runtime::data::Argument::read($json, $name)?
-    };
-    (@read $json:ident, $name:expr, $default:expr) => {
-        match $json.get($name) {
-            Some(_) => $crate::arguments!(@read $json, $name),
-            None => $default,
-        }
-    };
+    (@initial) => { $crate::runtime::data::Argument::BLANK };
+    (@initial $default:expr) => { $default };
+    (@has_default) => { false };
+    (@has_default $default:expr) => { true };
     (pub struct $name:ident {
         $($(#[$doc:meta])* $field:ident: $type:ty $(as $label:literal)? $(= $default:expr)?,)*
     }) => {
@@ -119,10 +146,15 @@ macro_rules! arguments {
         }
 
         impl $crate::runtime::data::Arguments for $name {
-            fn read(_json: &serde_json::Value) -> Result<Self, $crate::runtime::data::Misfit> {
-                Ok(Self {
-                    $($field: $crate::arguments!(@read _json, $crate::row!(@label $field $($label)?) $(, $default)?),)*
-                })
+            #[inline(never)]
+            fn read(json: &serde_json::Value) -> Result<Self, $crate::runtime::data::Misfit> {
+                const NAMES: &[(&str, bool)] = &[$(
+                    ($crate::row!(@label $field $($label)?), $crate::arguments!(@has_default $($default)?)),
+                )*];
+                let mut args = Self { $($field: $crate::arguments!(@initial $($default)?),)* };
+                let _args = &mut args;
+                $crate::runtime::data::fill(json, NAMES, &mut [$(&mut _args.$field,)*])?;
+                Ok(args)
             }
         }
     };
@@ -168,6 +200,8 @@ pub trait Choice: Copy + Sync + 'static {
 }
 
 impl<T: Choice> Argument for T {
+    const BLANK: Self = Self::ALL[0].0;
+
     fn from_json(json: &serde_json::Value) -> Option<Self> {
         Self::ALL.iter().find(|(_, text)| json == text).map(|(choice, _)| *choice)
     }

@@ -9,6 +9,9 @@ use super::{Data, Value};
 pub struct Json(String);
 
 impl Json {
+    /// Not JSON: it only holds a field's place, and is never read.
+    pub(super) const UNSET: Self = Self(String::new());
+
     pub fn object() -> JsonWriter {
         JsonWriter(String::with_capacity(256)).push('{')
     }

@@ -12,7 +12,7 @@ mod value;
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
-pub use arguments::{Argument, Arguments, Choice, Misfit};
+pub use arguments::{Argument, Arguments, Choice, Field, Misfit, fill};
 pub use json::{Json, JsonWriter, write_json_string};
 pub use number::Number;
 pub use record::{Columns, FromValue, Row, WrongType};

@@ -69,7 +69,7 @@ pub static KEYS: &[Key] = &[
     start("camel.server.mcp-roles-claim", Kind::Text, "The claim, or path of claims, that lists the caller's roles").or("roles"),
     generation("camel.server.mcp-resource-tool", Kind::Text, "The name of a tool that lists and reads the resources"),
     start("cameleer.datasource.NAME.url", Kind::Text, "`sqlite:PATH`, `postgres://...` or `mysql://...`; by default an SQLite file in the state directory"),
-    start("cameleer.datasource.NAME.pool-size", POSITIVE, "The most connections: by default 32 for SQLite, else 10"),
+    start("cameleer.datasource.NAME.pool-size", Kind::Count(1, 1024), "The most connections: by default 32 for SQLite, else 10"),
     generation("cameleer.datasource.NAME.engine", Kind::Text, "The engine, where the URL comes from the environment"),
     generation("cameleer.datasource.NAME.migrations", Kind::Text, "A `.sql` file or a folder of them, each applied once, in order"),
     generation("cameleer.datasource.NAME.schema", Kind::Text, "DDL of a database that the server does not own: checked against, never applied"),

@@ -120,6 +120,11 @@ impl Settings {
         self.parse(key, |text| T::try_from(units::count(text)?).map_err(|_| "too large"))
     }
 
+    pub fn pool_size(&self, source: &str, default: usize) -> Result<usize, String> {
+        let key = format!("cameleer.datasource.{source}.pool-size");
+        if self.text(&key)?.is_some() { self.count(&key) } else { Ok(default) }
+    }
+
     /// A required choice among words, in lower case.
     pub fn word(&self, key: &str) -> Result<String, String> {
         Ok(units::unquoted(&self.require(key)?).to_ascii_lowercase())

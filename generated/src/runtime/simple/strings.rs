@@ -135,10 +135,16 @@ pub fn url_target(written: any!(), more_path: any!(), query: any!()) -> String {
     format!("{path}?{}", text_of(query).as_deref().unwrap_or(more_query))
 }
 
+/// Whether the text, once escaped, stays in its segment of a path. Some servers decode a slash before
+/// they resolve the dots beside it.
+pub fn is_segment(text: &str) -> bool {
+    !matches!(text, "" | ".") && text.split(['/', '\\']).all(|part| part != "..")
+}
+
 /// A value inside a URL's path. It cannot add a segment, remove one or climb.
 pub fn path_segment(value: any!()) -> Result<String> {
     let text = value.to_text();
-    if text.is_empty() || text == "." || text.split(['/', '\\']).any(|part| part == "..") {
+    if !is_segment(&text) {
         return Err(Error::stop(Reply::refusal(
             "A value for an address must not be empty, `.` or `..`, or hold `../`.",
         )));

@@ -12,11 +12,11 @@ use super::migrate::migrate;
 use super::pool::Pool;
 use crate::runtime::data::migration::Migration;
 use crate::runtime::data::rows::within;
+use crate::runtime::folder::create_private;
 use crate::runtime::handler::{Backend, BoxFuture};
-use crate::runtime::settings::{Settings, units};
+use crate::runtime::settings::Settings;
 
-const DEFAULT_POOL_SIZE: u64 = 32;
-const MAX_POOL_SIZE: u64 = 1024;
+const DEFAULT_POOL_SIZE: usize = 32;
 
 /// How long a start waits for another process, which may be migrating.
 const START_WAIT: Duration = Duration::from_secs(60);
@@ -46,7 +46,7 @@ impl Source {
         settings: &Settings,
         state_dir: &Path,
     ) -> Result<Self, String> {
-        let pool_size = pool_size(name, settings)?;
+        let pool_size = settings.pool_size(name, DEFAULT_POOL_SIZE)?;
         let key = format!("cameleer.datasource.{name}.url");
         let url = settings.text(&key)?;
         let path = match &url {
@@ -114,14 +114,6 @@ impl Backend for Source {
     }
 }
 
-fn pool_size(name: &str, settings: &Settings) -> Result<usize, String> {
-    let key = format!("cameleer.datasource.{name}.pool-size");
-    match settings.text(&key)?.map_or(Ok(DEFAULT_POOL_SIZE), |text| units::count(&text)) {
-        Ok(size @ 1..=MAX_POOL_SIZE) => Ok(size as usize),
-        _ => Err(format!("{key} must be from 1 to {MAX_POOL_SIZE}")),
-    }
-}
-
 fn patiently<T>(work: impl FnOnce() -> T) -> T {
     Patience { run_until: None, wait_until: Some(Instant::now() + START_WAIT) }.apply(work)
 }
@@ -135,10 +127,7 @@ fn prepare_file(
     let folder = path.parent().unwrap_or(path);
     if in_state_dir {
         // Private, as a state directory that exists already may not be.
-        let mut builder = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(folder)?;
+        create_private(folder)?;
     } else if migrations.is_empty() && !path.try_exists()? {
         return Err("there is no such file, and there are no migrations to create it from".into());
     } else if !folder.try_exists()? {

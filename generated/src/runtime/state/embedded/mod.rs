@@ -12,6 +12,7 @@ use self::sqlite::Sqlite;
 use self::switchboard::Markers;
 use super::{Driver, Place, Presence, Result, Switchboard, Trail, stored_head};
 use crate::runtime::audit::{self, Chain, Head};
+use crate::runtime::folder::create_private;
 
 pub struct Embedded {
     pub folder: PathBuf,
@@ -31,10 +32,7 @@ impl Place for Embedded {
 
     fn driver(&self) -> Result<Box<dyn Driver>> {
         // Private, and the state directory too if it is new.
-        let mut builder = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(audit::folder(&self.folder))?;
+        create_private(&audit::folder(&self.folder))?;
         Ok(Box::new(Sqlite::open(&self.database())?))
     }
 

@@ -7,6 +7,7 @@ pub mod data;
 pub mod definition;
 pub mod discovery;
 pub mod engine;
+mod folder;
 pub mod handler;
 pub mod log;
 pub mod mcp;

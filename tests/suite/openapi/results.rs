@@ -37,6 +37,8 @@ async fn empty_text_and_binary_bodies_go_by_the_type_that_came() {
         content(200, &[("Content-Type", "application/json")], b"{oops").await["text"],
         "{oops"
     );
+    let wide = [("Content-Type", "text/csv; charset=utf-16le")];
+    assert_eq!(content(200, &wide, b"4\x002\x00").await["text"], "42");
     assert_eq!(
         content(200, &[("Content-Type", "text/plain; charset=ISO-8859-1")], b"caf\xe9").await["text"],
         "café"

@@ -3,7 +3,6 @@
 mod generation;
 mod openapi;
 mod peers;
-mod postgres;
 mod soak;
 mod state;
 mod support;
@@ -13,17 +12,15 @@ use clap::Parser;
 /// Run with `cargo run --release -p cameleer-bench -- NAME`.
 #[derive(Parser)]
 enum Benchmark {
-    /// A generated server beside MCP Toolbox, on the same SQL
+    /// Generated servers beside their peers: the table of goals
     Peers(peers::Options),
-    /// The same, on one lookup in PostgreSQL
-    Postgres(peers::Options),
     /// Minutes of mixed calls, some from clients that vanish
     Soak(soak::Options),
     /// The time to generate the shop
     Generation,
     /// The guards, with a thousand records and with a million
     State,
-    /// Large OpenAPI descriptions: generation, build, start and search; and the cost of an API call
+    /// Large OpenAPI descriptions: generation, build, start and search
     Openapi(openapi::Options),
 }
 
@@ -31,7 +28,6 @@ enum Benchmark {
 async fn main() -> support::Result<()> {
     match Benchmark::parse() {
         Benchmark::Peers(options) => peers::run(options).await,
-        Benchmark::Postgres(options) => postgres::run(options).await,
         Benchmark::Soak(options) => soak::run(options).await,
         Benchmark::Generation => generation::run(),
         Benchmark::State => state::run().await,

@@ -1,6 +1,5 @@
 //! Servers generated from OpenAPI. The large descriptions are read from `../shared`.
 
-mod calls;
 mod large;
 
 use crate::support::{Result, build};
@@ -16,18 +15,12 @@ pub struct Options {
 enum Part {
     Netbox,
     Kubernetes,
-    Calls,
 }
 
 pub async fn run(options: Options) -> Result<()> {
     let is_wanted = |part| options.only.is_none_or(|only| only == part);
-    if is_wanted(Part::Calls) {
-        calls::run(&build::server("bench-library-mcp", &["specs/library.yaml"])?).await?;
-    }
-    if is_wanted(Part::Netbox) || is_wanted(Part::Kubernetes) {
-        // Builds the dependencies, in the profile of a large crate, before a build is timed.
-        build::server("bench-warm-mcp", &["specs/library.yaml", "--prop=cameleer.discovery=on"])?;
-    }
+    // Builds the dependencies, in the profile of a large crate, before a build is timed.
+    build::server("bench-warm-mcp", &["specs/library.yaml", "--prop=cameleer.discovery=on"])?;
     if is_wanted(Part::Netbox) {
         large::run("netbox", "yaml").await?;
     }

@@ -70,10 +70,14 @@ pub fn order(id: u64) -> Value {
     })
 }
 
-/// Toolbox sends a block for each row, and a generated server one for all.
+/// Toolbox sends a block for each row, and a generated server one for all. rmcp-openapi wraps a
+/// reply in an object with its status.
 fn rows(texts: &[&str]) -> Vec<Value> {
     let blocks = texts.iter().map(|text| serde_json::from_str(text).unwrap_or_default());
-    blocks
-        .flat_map(|block| if let Value::Array(rows) = block { rows } else { vec![block] })
-        .collect()
+    let rows = blocks.flat_map(|block| match block {
+        Value::Array(rows) => rows,
+        mut wrapper if wrapper["status"] == 200 => vec![wrapper["body"].take()],
+        row => vec![row],
+    });
+    rows.collect()
 }

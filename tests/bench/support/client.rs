@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
@@ -34,6 +35,8 @@ impl Era {
 pub struct Client {
     era: Era,
     wire: Wire,
+    /// From sending the last request to having all of its reply.
+    pub last_wait: Duration,
 }
 
 enum Wire {
@@ -58,7 +61,7 @@ impl Client {
     }
 
     async fn begin(era: Era, wire: Wire) -> Result<Self> {
-        let mut client = Self { era, wire };
+        let mut client = Self { era, wire, last_wait: Duration::ZERO };
         if era == Era::Legacy {
             let params = json!({"protocolVersion": era.version(), "capabilities": {}, "clientInfo": identity()});
             client.request("initialize", params).await?;
@@ -96,9 +99,17 @@ impl Client {
     }
 
     async fn exchange(&mut self, message: &Value) -> Result<String> {
+        let text = message.to_string();
+        let sent = Instant::now();
+        let reply = self.send(message, text).await;
+        self.last_wait = sent.elapsed();
+        reply
+    }
+
+    async fn send(&mut self, message: &Value, text: String) -> Result<String> {
         match &mut self.wire {
             Wire::Stdio { input, output } => {
-                input.write_all(format!("{message}\n").as_bytes()).await?;
+                input.write_all((text + "\n").as_bytes()).await?;
                 let mut line = String::new();
                 if message.get("id").is_some() {
                     output.read_line(&mut line).await?;
@@ -122,8 +133,7 @@ impl Client {
                     request = request.header("mcp-session-id", session.clone());
                 }
                 sender.ready().await?;
-                let mut response =
-                    sender.send_request(request.body(message.to_string().into())?).await?;
+                let mut response = sender.send_request(request.body(text.into())?).await?;
                 *session = response.headers_mut().remove("mcp-session-id").or(session.take());
                 Ok(String::from_utf8(response.collect().await?.to_bytes().into())?)
             }

@@ -1,7 +1,6 @@
 //! Calls from many clients at once, every answer checked.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -13,13 +12,12 @@ use super::process::Process;
 use super::{Result, percentile};
 
 const WARM_UP: Duration = Duration::from_millis(500);
-const MAX_CALLS: u64 = 1_000_000;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
 pub struct Workload {
     pub tool: &'static str,
-    /// For the call of this number. No number comes twice in one `measure`.
+    /// For the call of this number. No number comes twice in one run of a benchmark.
     pub arguments: fn(u64) -> Value,
     /// Whether the result's text blocks are the right answer to that call.
     pub is_right: fn(u64, &[&str]) -> bool,
@@ -49,10 +47,9 @@ pub async fn measure(
     workload: Workload,
     duration: Duration,
 ) -> Result<Figures> {
-    let next = Arc::new(AtomicU64::new(0));
-    let (clients, warm_up) = drive(clients, workload, &next, WARM_UP).await?;
+    let (clients, warm_up) = drive(clients, workload, WARM_UP).await?;
     let (start, cpu_before) = (Instant::now(), server.cpu()?);
-    let (_clients, latencies) = drive(clients, workload, &next, duration).await?;
+    let (_clients, latencies) = drive(clients, workload, duration).await?;
     let (elapsed, cpu) = (start.elapsed(), server.cpu()? - cpu_before);
     let calls = latencies.len() as f64;
     Ok(Figures {
@@ -68,19 +65,18 @@ pub async fn measure(
 async fn drive(
     clients: Vec<Client>,
     workload: Workload,
-    next: &Arc<AtomicU64>,
     duration: Duration,
 ) -> Result<(Vec<Client>, Vec<f64>)> {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
     let end = Instant::now() + duration;
     let mut callers = JoinSet::<Result<_>>::new();
     for mut client in clients {
-        let next = Arc::clone(next);
         callers.spawn(async move {
             let mut latencies = Vec::new();
             loop {
-                let number = next.fetch_add(1, Ordering::Relaxed);
+                let number = NEXT.fetch_add(1, Ordering::Relaxed);
                 latencies.push(call(&mut client, workload, number).await?.as_secs_f64() * 1e6);
-                if Instant::now() > end || number > MAX_CALLS {
+                if Instant::now() > end {
                     return Ok((client, latencies));
                 }
             }
@@ -93,9 +89,7 @@ async fn drive(
 
 pub async fn call(client: &mut Client, workload: Workload, number: u64) -> Result<Duration> {
     let params = json!({"name": workload.tool, "arguments": (workload.arguments)(number)});
-    let start = Instant::now();
     let result = client.request("tools/call", params).await?;
-    let elapsed = start.elapsed();
     let blocks = result["content"].as_array().into_iter().flatten();
     let texts: Vec<&str> = blocks.filter_map(|block| block["text"].as_str()).collect();
     if !(workload.is_right)(number, &texts) {
@@ -103,5 +97,5 @@ pub async fn call(client: &mut Client, workload: Workload, number: u64) -> Resul
             format!("a wrong answer to call {number} of {}: {result}", workload.tool).into()
         );
     }
-    Ok(elapsed)
+    Ok(client.last_wait)
 }

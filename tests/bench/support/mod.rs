@@ -4,7 +4,6 @@ pub mod build;
 pub mod client;
 pub mod load;
 pub mod process;
-pub mod report;
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 

@@ -1,5 +1,7 @@
 //! The table of goals, in Markdown.
 
+use crate::support::figure;
+
 pub struct Row {
     pub measure: &'static str,
     pub ours: f64,
@@ -34,10 +36,6 @@ pub fn print(rows: &[Row]) {
         let met = if is_met { "yes" } else { "no" };
         println!("| {measure} | {} | {comparison} | {goal} | {met} |", figure(ours));
     }
-}
-
-fn figure(value: f64) -> String {
-    format!("{value:.*}", usize::from(value < 100.0))
 }
 
 fn ratio(value: f64) -> String {

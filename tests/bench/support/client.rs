@@ -122,9 +122,8 @@ impl Client {
                     .header("content-type", "application/json")
                     .header("accept", "application/json, text/event-stream")
                     .header("mcp-protocol-version", self.era.version());
-                for (name, value) in
-                    [("mcp-method", &message["method"]), ("mcp-name", &message["params"]["name"])]
-                {
+                let subject = message["params"].get("name").unwrap_or(&message["params"]["uri"]);
+                for (name, value) in [("mcp-method", &message["method"]), ("mcp-name", subject)] {
                     if let (Era::Modern, Some(value)) = (self.era, value.as_str()) {
                         request = request.header(name, value);
                     }

@@ -15,3 +15,7 @@ pub fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() * percent / 100]
 }
+
+pub fn figure(value: f64) -> String {
+    format!("{value:.*}", usize::from(value < 100.0))
+}

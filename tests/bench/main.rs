@@ -1,11 +1,11 @@
 //! Benchmarks, one a subcommand. They read `/proc`, so they run on Linux.
 
-mod generation;
 mod openapi;
 mod peers;
 mod soak;
 mod state;
 mod support;
+mod wide;
 
 use clap::Parser;
 
@@ -16,8 +16,8 @@ enum Benchmark {
     Peers(peers::Options),
     /// Minutes of mixed calls, some from clients that vanish
     Soak(soak::Options),
-    /// The time to generate the shop
-    Generation,
+    /// All else that a server and the generator do, at the usual size and at ten times that
+    Wide,
     /// The guards, with a thousand records and with a million
     State,
     /// Large OpenAPI descriptions: generation, build, start and search
@@ -29,7 +29,7 @@ async fn main() -> support::Result<()> {
     match Benchmark::parse() {
         Benchmark::Peers(options) => peers::run(options).await,
         Benchmark::Soak(options) => soak::run(options).await,
-        Benchmark::Generation => generation::run(),
+        Benchmark::Wide => wide::run().await,
         Benchmark::State => state::run().await,
         Benchmark::Openapi(options) => openapi::run(options).await,
     }

@@ -37,6 +37,8 @@ pub struct Client {
     wire: Wire,
     /// From sending the last request to having all of its reply.
     pub last_wait: Duration,
+    /// Whether a modern client says that it can show forms.
+    pub has_forms: bool,
 }
 
 enum Wire {
@@ -61,7 +63,7 @@ impl Client {
     }
 
     async fn begin(era: Era, wire: Wire) -> Result<Self> {
-        let mut client = Self { era, wire, last_wait: Duration::ZERO };
+        let mut client = Self { era, wire, last_wait: Duration::ZERO, has_forms: false };
         if era == Era::Legacy {
             let params = json!({"protocolVersion": era.version(), "capabilities": {}, "clientInfo": identity()});
             client.request("initialize", params).await?;
@@ -77,9 +79,10 @@ impl Client {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         if self.era == Era::Modern {
+            let capabilities = if self.has_forms { json!({"elicitation": {}}) } else { json!({}) };
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": self.era.version(),
-                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientCapabilities": capabilities,
                 "io.modelcontextprotocol/clientInfo": identity(),
             });
         }

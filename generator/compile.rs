@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::context::Context;
+use crate::contract::{self, Contract};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::emit::names::{Case, identifier};
 use crate::emit::{self, Files, Package};
@@ -30,7 +31,10 @@ pub struct Crate {
 
 /// Gives a crate unless the context holds an error.
 pub fn compile(inputs: &Inputs) -> (Context, Option<Crate>) {
-    let cx = configure(inputs);
+    compile_in(configure(inputs), inputs)
+}
+
+pub(crate) fn compile_in(cx: Context, inputs: &Inputs) -> (Context, Option<Crate>) {
     let sources = DataSources::load(&cx, &Knowledge::Kept(queries_path(inputs)));
     let compiled = build(&cx, inputs, &sources);
     (cx, compiled)
@@ -42,13 +46,15 @@ pub(crate) fn queries_path(inputs: &Inputs) -> PathBuf {
     beside.map(|path| companion(path, "queries.json")).unwrap_or_default()
 }
 
+pub(crate) fn default_properties(inputs: &Inputs) -> Option<PathBuf> {
+    let spec = inputs.specs.first()?;
+    let beside = [companion(spec, "properties"), spec.with_file_name("application.properties")];
+    beside.into_iter().find(|path| path.exists())
+}
+
 pub(crate) fn configure(inputs: &Inputs) -> Context {
     let mut cx = Context::new(inputs.strict);
-    let beside_first = inputs.specs.first().into_iter().flat_map(|spec| {
-        [companion(spec, "properties"), spec.with_file_name("application.properties")]
-    });
-    let path =
-        inputs.properties.clone().or_else(|| beside_first.into_iter().find(|path| path.exists()));
+    let path = inputs.properties.clone().or_else(|| default_properties(inputs));
     if let Some(file) = path.as_ref().and_then(|path| cx.ok(cx.read(path, None))) {
         let added = cx.config.add_file(&file);
         cx.ok(added);
@@ -102,8 +108,9 @@ pub(crate) fn build(cx: &Context, inputs: &Inputs, sources: &DataSources) -> Opt
     let scenario_files: Vec<_> = scenario_paths.filter_map(|path| read(&path)).collect();
     let scenarios = (!scenario_files.is_empty())
         .then(|| scenario::tests(cx, &scenario_files, &program, sources));
-    let files = emit::files(&program, &Package { is_member: inputs.is_member, scenarios })
+    let mut files = emit::files(&program, &Package { is_member: inputs.is_member, scenarios })
         .expect("the built-in templates are valid");
+    files.insert(contract::PATH.to_owned(), Contract::of(&program).text());
     (!cx.has_errors()).then_some(Crate { program, files })
 }
 
@@ -112,7 +119,7 @@ fn companion(spec: &Path, ending: &str) -> PathBuf {
     spec.with_file_name(format!("{}.{ending}", source::stem(spec)))
 }
 
-fn crate_name(cx: &Context, inputs: &Inputs) -> String {
+pub(crate) fn crate_name(cx: &Context, inputs: &Inputs) -> String {
     let Some(name) = &inputs.name else {
         let stem = inputs.specs.first().map(|spec| source::stem(spec)).unwrap_or_default();
         return identifier(&format!("{} mcp", stem.to_lowercase()), Case::Snake).replace('_', "-");

@@ -2,6 +2,8 @@
 
 #[path = "../templates/runtime/settings/keys.rs"]
 pub mod keys;
+#[path = "../templates/runtime/sqlite/location.rs"]
+pub mod location;
 #[path = "../templates/runtime/settings/placeholder.rs"]
 pub mod placeholder;
 #[path = "../templates/runtime/settings/properties.rs"]

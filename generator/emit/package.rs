@@ -22,7 +22,7 @@ pub fn add(
 ) -> Result<(), minijinja::Error> {
     let uses = |engine| program.databases.iter().any(|database| database.engine == engine);
     let has_jwt = program.verifies_tokens;
-    let shares_state = program.settings.defaults.iter().any(|(key, _)| key == "cameleer.state.url");
+    let shares_state = program.shares_state;
     let has = json!({
         "apis": !program.apis.is_empty(),
         "bean": !program.beans.is_empty(),

@@ -1,8 +1,6 @@
 //! What the crate's README says of this server. Every text that leaves here is ready for its place
 //! in Markdown.
 
-use std::time::Duration;
-
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
@@ -11,7 +9,8 @@ use crate::ir::request::Api;
 use crate::ir::{Approval, Engine, Program, Redaction, Tool};
 use crate::shared::keys::{self, Kind};
 use crate::shared::placeholder::{self, Piece, Source};
-use crate::shared::{redact, units};
+use crate::shared::units;
+use crate::wording::duration;
 
 /// With more tools than this, the table counts them by kind.
 const MOST_ROWS: usize = 40;
@@ -74,11 +73,11 @@ fn row(tool: &Tool) -> [String; 4] {
     let redacted = redactions(&guards.redact);
     let guards = [
         approval(tool),
-        guards.remember_for.map(|window| format!("no duplicate within {}", span(window))),
+        guards.remember_for.map(|window| format!("no duplicate within {}", duration(window))),
         (!roles.is_empty()).then(|| format!("for roles {roles}")),
         guards.authorize.as_ref().map(|_| "an authorization rule".to_owned()),
-        guards.rate_limit.map(|(calls, period)| format!("at most {calls} in {}", span(period))),
-        guards.timeout.map(|timeout| format!("stopped after {}", span(timeout))),
+        guards.rate_limit.map(|(calls, period)| format!("at most {calls} in {}", duration(period))),
+        guards.timeout.map(|timeout| format!("stopped after {}", duration(timeout))),
         (!redacted.is_empty()).then(|| format!("redacts {redacted}")),
     ];
     [
@@ -117,11 +116,7 @@ fn kinds(tools: &[Tool]) -> Vec<[String; 4]> {
 }
 
 fn redactions(kinds: &[Redaction]) -> String {
-    let names = kinds.iter().filter_map(|kind| match kind {
-        Redaction::Builtin(kind) => redact::NAMED.iter().find(|it| it.1 == *kind).map(|it| it.0),
-        Redaction::Regex { name, .. } => Some(name.as_str()),
-    });
-    Vec::from_iter(names.map(code)).join(", ")
+    Vec::from_iter(kinds.iter().map(|kind| code(kind.name()))).join(", ")
 }
 
 fn baked<'a>(program: &'a Program, key: &str) -> Option<&'a str> {
@@ -253,14 +248,6 @@ fn word(text: &str) -> String {
         return text.to_owned();
     }
     format!("'{}'", one_line(text).replace('\'', r"'\''"))
-}
-
-fn span(duration: Duration) -> String {
-    let units = [(86_400_000, "d"), (3_600_000, "h"), (60_000, "min"), (1000, "s")];
-    let millis = duration.as_millis();
-    let unit = units.into_iter().find(|(size, _)| millis.is_multiple_of(*size));
-    let (size, unit) = unit.unwrap_or((1, "ms"));
-    format!("{} {unit}", millis / size)
 }
 
 fn names<'a>(mut all: impl ExactSizeIterator<Item = &'a str>) -> String {

@@ -15,6 +15,7 @@ pub use database::*;
 pub use expr::*;
 pub use types::*;
 
+use crate::shared::redact;
 use crate::source::Span;
 
 #[derive(Default)]
@@ -34,6 +35,8 @@ pub struct Program {
     pub discovery: bool,
     /// Callers may be authenticated by JWT.
     pub verifies_tokens: bool,
+    /// Replicas may keep their state in PostgreSQL.
+    pub shares_state: bool,
     pub redact: Vec<Redaction>,
     pub settings: Settings,
 }
@@ -111,6 +114,9 @@ pub struct Guards {
     pub remember_for: Option<Duration>,
     pub redact: Vec<Redaction>,
     pub authorize: Option<Expr>,
+    /// The two predicates, as they were written.
+    pub approval_rule: Option<String>,
+    pub authorize_rule: Option<String>,
     pub allowed_roles: Vec<String>,
     pub timeout: Option<Duration>,
     pub rate_limit: Option<(u32, Duration)>,
@@ -126,7 +132,7 @@ pub enum Approval {
 
 #[derive(Clone, PartialEq)]
 pub enum Redaction {
-    Builtin(crate::shared::redact::Kind),
+    Builtin(redact::Kind),
     Regex { name: String, pattern: String },
 }
 
@@ -191,6 +197,18 @@ impl Tool {
 
     pub fn needs_approval(&self) -> bool {
         !matches!(self.guards.approval, Approval::Never)
+    }
+}
+
+impl Redaction {
+    /// As in `[REDACTED:name]`.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Builtin(kind) => {
+                redact::NAMED.iter().find(|(_, known)| known == kind).map_or("", |(name, _)| name)
+            }
+            Self::Regex { name, .. } => name,
+        }
     }
 }
 

@@ -83,6 +83,7 @@ pub fn program(
     let auth = cx.config.get("camel.server.mcp-auth").and_then(|auth| cx.config.peek(&auth.value));
     program.verifies_tokens =
         auth.is_some_and(|auth| units::unquoted(&auth).eq_ignore_ascii_case("jwt"));
+    program.shares_state = cx.config.get("cameleer.state.url").is_some();
     program.prune();
     drop_unreached_apis(cx, &mut program);
     beans::settle(cx, &mut program);

@@ -203,8 +203,11 @@ impl Guarding<'_, '_> {
             u32::try_from(units::count(text)?).map_err(|_| "expected a smaller number")
         });
         let period = self.written.duration("rateLimitPeriod").unwrap_or(DEFAULT_RATE_PERIOD);
+        let rule = |key| self.written.options.get(key).map(|option| option.value.trim().to_owned());
 
         Guards {
+            approval_rule: rule("approval").filter(|_| matches!(approval, Approval::When(_))),
+            authorize_rule: rule("authorize"),
             approval,
             approval_endpoint: own_endpoint.and_then(|uri| cx.ok(self.endpoint(&uri, false))),
             parked_endpoint: parked_endpoint.and_then(|uri| cx.ok(self.endpoint(&uri, true))),

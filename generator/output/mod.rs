@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use record::{Record, digest_of};
 use similar::TextDiff;
 
+use crate::contract;
 use crate::diagnostic::printable;
 use crate::emit::Files;
 
@@ -76,6 +77,30 @@ impl Plan {
         Ok(Self { folder: folder.to_owned(), changes })
     }
 
+    /// For files that are the user's from the start. It fails if any is there already.
+    pub fn handing_over(folder: &Path, files: Files) -> Result<Self, String> {
+        let paths = files.keys().map(|path| folder.join(path));
+        let taken = paths.filter(|path| path.symlink_metadata().is_ok());
+        let taken: String = taken.map(|path| format!("\n  {}", path.display())).collect();
+        if !taken.is_empty() {
+            return Err(format!(
+                "nothing was written, because these files exist:{taken}\nName another folder."
+            ));
+        }
+        let change = |(path, text)| Change { path, old: None, new: Some(text), conflict: None };
+        Ok(Self { folder: folder.to_owned(), changes: files.into_iter().map(change).collect() })
+    }
+
+    /// What changes for safety and for clients, in words. Empty if nothing does, or the crate is new.
+    pub fn consequences(&self) -> String {
+        match self.changes.iter().find(|change| change.path == contract::PATH) {
+            Some(Change { old: Some(old), new: Some(new), .. }) => {
+                printable(&contract::differences(old, new))
+            }
+            _ => String::new(),
+        }
+    }
+
     /// A line for each file that only `--force` may replace.
     pub fn conflicts(&self) -> Vec<String> {
         let describe = |change: &Change| {
@@ -93,8 +118,10 @@ impl Plan {
     /// A unified diff of the generator's files. Empty if they are up to date.
     pub fn diff(&self) -> String {
         let owned: Vec<_> = self.changes.iter().filter(|change| !is_seed(&change.path)).collect();
-        // The record follows from the rest, so it is worth showing only when it alone differs.
-        let shown = owned.iter().filter(|change| change.path != record::PATH || owned.len() == 1);
+        // These follow from the rest, so they are worth showing only when nothing else differs.
+        let follows = |change: &Change| [record::PATH, contract::PATH].contains(&&*change.path);
+        let are_alone = owned.iter().all(|change| follows(change));
+        let shown = owned.iter().filter(|change| are_alone || !follows(change));
         let diffs = shown.map(|change| {
             let path = self.folder.join(&change.path).display().to_string();
             match (&change.old, &change.new) {

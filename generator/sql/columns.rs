@@ -117,7 +117,7 @@ fn without_scalar_subqueries<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
 }
 
 /// Dates and unknown names stay dynamic: SQLite stores them as text or as numbers, as they come.
-pub(super) fn of_declared(declared: &str) -> Type {
+pub fn of_declared(declared: &str) -> Type {
     let declared = declared.to_lowercase();
     match declared
         .split(|c: char| !c.is_alphanumeric())

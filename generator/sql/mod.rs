@@ -10,7 +10,8 @@ mod template;
 mod token;
 
 pub use checked::Checked;
-pub use remote::{Knowledge, queries_file};
+pub use columns::of_declared;
+pub use remote::{Knowledge, queries_file, shared};
 use schema::Schema;
 pub use sources::DataSources;
 pub use template::{Parameter, ParameterValue, Template, split_options};

@@ -1,6 +1,7 @@
 //! End-to-end tests, in one binary.
 
 mod approvals;
+mod commands;
 mod compiler;
 mod databases;
 mod guards;

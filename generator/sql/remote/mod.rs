@@ -7,7 +7,7 @@ mod mysql;
 mod postgres;
 mod script;
 mod server;
-mod shared;
+pub mod shared;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;

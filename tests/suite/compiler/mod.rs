@@ -1,7 +1,6 @@
 //! The compiler: what it writes, what it refuses, and how it treats the output folder.
 
 mod calls;
-mod folder;
 mod golden;
 mod inputs;
 mod manual;
@@ -9,3 +8,5 @@ mod ownership;
 mod parsers;
 mod random;
 mod reference;
+
+use crate::support::folder;

@@ -103,7 +103,7 @@ fn only_its_own_files_are_deleted_and_only_changed_ones_written() {
         folder.files("out").into_keys().filter(|path| modified(path) != SystemTime::UNIX_EPOCH);
     assert_eq!(
         Vec::from_iter(written),
-        [".cameleer-gen", "README.md", "src/server.rs", "src/tools/mod.rs"]
+        [".cameleer-gen", "README.md", "contract.json", "src/server.rs", "src/tools/mod.rs"]
     );
 }
 

@@ -1,5 +1,7 @@
 //! Runs the real cameleer-gen, and builds what it writes.
 
+pub mod folder;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -44,7 +46,11 @@ pub fn generate(name: &str, arguments: &[&str]) -> PathBuf {
 
 /// Cargo in an emitted crate.
 pub fn cargo(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO"));
+    building(Command::new(env!("CARGO")), folder)
+}
+
+/// A command that builds, made to run in `folder` and to use the one target folder.
+pub fn building(mut command: Command, folder: &Path) -> Command {
     // Some build scripts watch these, and would run again on every switch between the two callers.
     let inherited = std::env::vars_os().map(|(name, _)| name);
     for name in inherited.filter(|name| {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use tempfile::TempDir;
 
@@ -64,7 +65,11 @@ impl Run {
 }
 
 pub fn run_in(folder: &Path, arguments: &[&str]) -> Run {
-    let output = support::generator().current_dir(folder).args(arguments).output().unwrap();
+    finish(support::generator().current_dir(folder).args(arguments))
+}
+
+pub fn finish(command: &mut Command) -> Run {
+    let output = command.output().unwrap();
     Run {
         status: output.status.code(),
         stdout: String::from_utf8(output.stdout).unwrap(),

@@ -1,0 +1,41 @@
+//! The `init` command.
+
+use std::path::Path;
+
+use cameleer_gen::Project;
+
+use super::Outcome;
+use super::terminal::{say, word};
+
+pub fn init(folder: &Path, database: Option<&str>) -> Outcome {
+    let Project { stem, files, notes, url_variable, first_tool } =
+        cameleer_gen::init(folder, database)?;
+    say("Wrote");
+    files.iter().for_each(|path| say(&format!("  {}", folder.join(path).display())));
+    notes.iter().for_each(|note| say(note));
+
+    let mut next = Vec::new();
+    if folder != Path::new(".") {
+        next.push((format!("cd {}", word(folder)), ""));
+    }
+    if let Some(variable) = url_variable {
+        next.push((format!("export {variable}=URL"), "the URL that you gave: no file holds it"));
+    }
+    let run = format!("cameleer-gen run {stem}.yaml");
+    next.push((format!("{run} -- tool call {first_tool}"), "the first build takes minutes"));
+    next.push((run, "serve clients over HTTP"));
+    next.push((format!("cameleer-gen {stem}.yaml -o {stem}-mcp"), "write the crate, to keep"));
+    if database.is_none() {
+        next.push((
+            format!("cargo test --manifest-path {stem}-mcp/Cargo.toml"),
+            "play the scenarios",
+        ));
+    }
+    say("Next");
+    let width = next.iter().map(|(command, _)| command.len()).max().unwrap_or(0).min(80);
+    for (command, purpose) in next {
+        let comment = if purpose.is_empty() { "" } else { "# " };
+        say(format!("  {command:width$}  {comment}{purpose}").trim_end());
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! The commands. They talk to the user, and leave the work to the library.
+
+mod arguments;
+mod generate;
+mod init;
+mod run;
+mod terminal;
+
+pub use arguments::parse;
+use arguments::{Cli, Command};
+use clap::CommandFactory;
+pub use terminal::fail;
+use terminal::{print, report, say};
+
+/// The error is the last thing that the user reads.
+type Outcome = Result<(), String>;
+
+pub fn execute(cli: Cli) -> Outcome {
+    match cli.command {
+        None => generate::generate(cli.generate),
+        Some(Command::Check { inputs, json }) => generate::check(&inputs.into(), json),
+        Some(Command::Prepare { inputs }) => {
+            let (cx, outcome) = cameleer_gen::prepare(&inputs.into());
+            report(&cx);
+            outcome.map(|done| say(&done))
+        }
+        Some(Command::Run { inputs, release, server_arguments }) => {
+            run::run(&inputs.into(), release, server_arguments)
+        }
+        Some(Command::Init { folder, from_db }) => init::init(&folder, from_db.as_deref()),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "cameleer-gen", &mut script);
+            print(&String::from_utf8_lossy(&script));
+            Ok(())
+        }
+    }
+}

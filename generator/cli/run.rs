@@ -1,0 +1,64 @@
+//! The `run` command.
+
+use std::ffi::OsString;
+use std::process::Command;
+
+use cameleer_gen::{Cached, Inputs, summary};
+
+use super::Outcome;
+use super::terminal::{errors_found, report, say};
+
+pub fn run(inputs: &Inputs, is_release: bool, arguments: Vec<OsString>) -> Outcome {
+    let (cx, compiled) = Cached::compile(inputs);
+    report(&cx);
+    let compiled = compiled.ok_or_else(|| errors_found(&cx))?;
+    let program = &compiled.program;
+    if let Some(bean) = program.beans.first() {
+        return Err(format!(
+            "`run` cannot build the bean `{bean}`, whose code belongs in a crate of your own\n\
+             Write that crate with `cameleer-gen SPEC... -o DIR`, fill in DIR/src/beans/, and \
+             start it with `cargo run` there."
+        ));
+    }
+    let cached = Cached::lock(&program.name, || say("Waiting for another run of this project"))?;
+    if cached.update(compiled.files)? {
+        say(&summary(program));
+    }
+    let mut server = Command::new(cached.build(is_release)?);
+    // Baked in, they would lose to the environment.
+    for (key, value) in &inputs.overrides {
+        server.arg(format!("--prop={key}={value}"));
+    }
+    server.args((!names_command(&arguments)).then_some("http")).args(arguments);
+    start(server, cached)
+}
+
+/// Each of the server's options takes a value, but for those that print something and exit.
+fn names_command(arguments: &[OsString]) -> bool {
+    let mut arguments = arguments.iter().map(|argument| argument.to_string_lossy());
+    while let Some(argument) = arguments.next() {
+        if !argument.starts_with("--") || ["--help", "--version"].contains(&&*argument) {
+            return true;
+        } else if !argument.contains('=') {
+            arguments.next();
+        }
+    }
+    false
+}
+
+/// The server takes this process's place. That also ends the lock, when no other run can any longer
+/// replace the binary before it starts.
+#[cfg(unix)]
+fn start(mut server: Command, _lock: Cached) -> Outcome {
+    let error = std::os::unix::process::CommandExt::exec(&mut server);
+    Err(format!("cannot start the server: {error}"))
+}
+
+#[cfg(not(unix))]
+fn start(mut server: Command, lock: Cached) -> Outcome {
+    let started = server.spawn();
+    drop(lock);
+    let status = started.and_then(|mut server| server.wait());
+    let status = status.map_err(|error| format!("cannot start the server: {error}"))?;
+    std::process::exit(status.code().unwrap_or(1))
+}

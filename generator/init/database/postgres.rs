@@ -1,0 +1,102 @@
+//! Reads the tables that a PostgreSQL user may select from, on a connection that cannot write.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use sqlx::postgres::{PgConnection, PgTypeInfo, PgTypeKind};
+use sqlx::{AssertSqlSafe, Column as _, Connection, Executor, SqlSafeStr, Statement};
+
+use super::table::{Column, Holds, Table, quoted};
+use crate::sql::shared::postgres::{Kind, kind};
+use crate::sql::shared::script::{cause, script};
+use crate::sql::shared::url::Url;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A row for each column, and for each column of a key that the user may not read. Partitions and
+/// what extensions own are left out, as are other schemas than those that the URL chooses.
+const COLUMNS: &str = "select nspname::text, relname::text, (nspname = current_schema())::text, \
+      (relkind in ('v', 'm'))::text, obj_description(c.oid, 'pg_class'), attname::text, \
+      format_type(atttypid, null), array_position(conkey, attnum)::text, \
+      has_column_privilege(c.oid, attnum, 'select')::text \
+    from pg_class c join pg_namespace n on n.oid = relnamespace \
+    join pg_attribute on attrelid = c.oid and attnum > 0 and not attisdropped \
+    left join pg_constraint on conrelid = c.oid and contype = 'p' \
+    where relkind in ('r', 'p', 'v', 'm', 'f') and relispopulated and not relispartition \
+      and nspname !~ '^pg_' and nspname <> 'information_schema' and relname !~ '^cameleer_' \
+      and has_schema_privilege(n.oid, 'usage') and has_any_column_privilege(c.oid, 'select') \
+      and not exists (select from pg_depend \
+        where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e') \
+      and (nspname = any (current_schemas(false)) \
+        or (select source from pg_settings where name = 'search_path') <> 'client') \
+    order by nspname is distinct from current_schema(), nspname, relname, attnum";
+
+pub fn read(url: &Url) -> Result<Vec<Table>, String> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| error.to_string())?.block_on(async {
+        let driver_url = url.for_driver();
+        let connected = tokio::time::timeout(CONNECT_TIMEOUT, PgConnection::connect(&driver_url));
+        let connected = connected.await.map_err(|_| format!("no answer in {CONNECT_TIMEOUT:?}"))?;
+        async { tables(&mut connected?).await }.await.map_err(|error| cause(&error))
+    })
+}
+
+async fn tables(connection: &mut PgConnection) -> sqlx::Result<Vec<Table>> {
+    script(&mut *connection, "set default_transaction_read_only = on").await?;
+    let rows = script(&mut *connection, COLUMNS).await?;
+    let (mut tables, mut types) = (Vec::new(), HashMap::new());
+    for rows in rows.chunk_by(|left, right| left[..2] == right[..2]) {
+        let [schema, name, is_default, is_view, comment, ..] = &rows[0][..] else { continue };
+        let (mut columns, mut has_whole_key) = (Vec::new(), true);
+        for row in rows {
+            let [.., name, ty, key, is_readable] = &row[..] else { continue };
+            if is_readable != "true" {
+                has_whole_key &= key.is_empty();
+                continue;
+            }
+            if !types.contains_key(ty) {
+                types.insert(ty, ask_about(connection, ty).await);
+            }
+            let (name, key) = (name.clone(), key.parse().ok());
+            columns.push(Column { name, holds: types[ty], key, is_mistyped: false });
+        }
+        columns.iter_mut().for_each(|column| column.key = column.key.filter(|_| has_whole_key));
+        tables.push(Table {
+            label: if is_default == "true" { name.clone() } else { format!("{schema}.{name}") },
+            sql: format!("{}.{}", quoted(schema), quoted(name)),
+            is_view: is_view == "true",
+            comment: comment.clone(),
+            columns,
+            left_out: None,
+        });
+    }
+    Ok(tables)
+}
+
+/// Asks as the server's driver would see it. `ty` is as PostgreSQL has quoted it.
+async fn ask_about(connection: &mut PgConnection, ty: &str) -> Holds {
+    if ["tsvector", "vector", "halfvec", "sparsevec"].contains(&ty.rsplit('.').next().unwrap_or(ty))
+    {
+        return Holds::Index;
+    }
+    let prepared = connection.prepare(AssertSqlSafe(format!("select null::{ty}")).into_sql_str());
+    prepared.await.map_or(Holds::Unsupported, |it| holds(it.columns()[0].type_info()))
+}
+
+fn holds(ty: &PgTypeInfo) -> Holds {
+    match kind(ty) {
+        Some(Kind::Bool) => Holds::Boolean,
+        Some(Kind::Int2 | Kind::Int4 | Kind::Int8) => Holds::Integer,
+        Some(Kind::Float4 | Kind::Float8 | Kind::Numeric) => Holds::Number,
+        Some(Kind::Text) if matches!(ty.kind(), PgTypeKind::Enum(_)) => Holds::Label,
+        Some(Kind::Text) => Holds::Text,
+        Some(Kind::Uuid) => Holds::Formatted(Some("uuid")),
+        Some(Kind::Date) => Holds::Formatted(Some("date")),
+        Some(Kind::Time | Kind::Timestamp | Kind::TimestampTz | Kind::Interval | Kind::Inet) => {
+            Holds::Formatted(None)
+        }
+        Some(Kind::Json | Kind::Jsonb | Kind::Array(_)) => Holds::Structure,
+        Some(Kind::Bytes) => Holds::Bytes,
+        Some(Kind::Void) | None => Holds::Unsupported,
+    }
+}

@@ -1,0 +1,83 @@
+//! Guesses from their names which tables and columns hold secrets or card numbers.
+
+use heck::ToSnakeCase;
+
+use super::table::{Column, Holds};
+use crate::shared::secrets;
+
+/// Found anywhere in a name, however its words are joined.
+const SECRET_PARTS: &str = "password passwd passphrase passcode passhash apikey privatekey \
+    secretkey securitycode securityanswer recoverycode backupcode resetcode verificationcode \
+    authcode accesscode socialsecurity connectionstring";
+const SECRET_WORDS: &str = "secret secrets pw pwd pin otp totp mfa ssn";
+/// As a number, each of these only counts or refers to something.
+const SECRET_TEXT_WORDS: &str =
+    "token tokens credential credentials hash digest salt jwt nonce cookie encrypted dsn";
+const CARD_PARTS: &str = "cardnum cardno cardnbr creditcard debitcard ccnum";
+const CARD_WORDS: &str = "pan cvv cvv2 cvc cvc2 ccv ccn iban";
+/// A name that ends so tells something about a secret, and is not the secret.
+const HARMLESS_ENDINGS: &str = "at on date time count type brand last4 expires expiry";
+
+pub fn objection(table: &str, column: &Column) -> Option<&'static str> {
+    let name = Name::of(&column.name);
+    let is_number = matches!(column.holds, Holds::Integer | Holds::Number);
+    if column.holds == Holds::Boolean
+        || name.ends_in(HARMLESS_ENDINGS)
+        || is_number && name.ends_in("id")
+    {
+        return None;
+    }
+    let is_of_cards = Name::of(table).ends_in("card cards creditcard creditcards method methods");
+    let is_card = name.has_part(CARD_PARTS)
+        || name.has_word(CARD_WORDS)
+        || ["card", "cc", "ccno"].contains(&name.words.concat().as_str())
+        || is_of_cards && name.ends_in("number num no code");
+    let is_secret_text =
+        name.has_word(SECRET_TEXT_WORDS) || secrets::is_secret(&name.words.join("_"));
+    let is_secret =
+        name.has_part(SECRET_PARTS) || name.has_word(SECRET_WORDS) || !is_number && is_secret_text;
+    is_card
+        .then_some("looks like card or bank details")
+        .or(is_secret.then_some("looks like a secret"))
+}
+
+/// In such a table a plain `value`, `code` or `id` is the secret.
+pub fn is_table_of_secrets(table: &str, columns: &[&str]) -> bool {
+    let name = Name::of(table);
+    let signs_in = |column: &&str| Name::of(column).has_part("expir agent payload cookie token");
+    name.has_part(SECRET_PARTS)
+        || name.has_word("secret secrets credential credentials otp otps authtoken")
+        || name.ends_in("token tokens")
+        || name.ends_in("keys") && secrets::is_secret(name.words.join("_").trim_end_matches('s'))
+        || name.ends_in("session sessions") && columns.iter().any(signs_in)
+}
+
+/// Each test takes a list that spaces separate.
+struct Name {
+    words: Vec<String>,
+}
+
+impl Name {
+    fn of(name: &str) -> Self {
+        Self { words: name.to_snake_case().split('_').map(str::to_owned).collect() }
+    }
+
+    fn has_part(&self, parts: &str) -> bool {
+        let joined = self.words.concat();
+        parts.split_whitespace().any(|part| joined.contains(part))
+    }
+
+    fn has_word(&self, words: &str) -> bool {
+        self.words.iter().any(|word| is_among(word, words))
+    }
+
+    fn ends_in(&self, words: &str) -> bool {
+        self.words.last().is_some_and(|word| is_among(word, words))
+    }
+}
+
+/// A number after it, as in `token2`, does not count.
+fn is_among(word: &str, words: &str) -> bool {
+    let plain = word.trim_end_matches(|c: char| c.is_ascii_digit());
+    words.split_whitespace().any(|known| known == word || known == plain)
+}

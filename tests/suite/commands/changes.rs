@@ -1,0 +1,114 @@
+//! What `--check` says before its diff.
+
+use super::assert_holds;
+use crate::support::folder::Folder;
+
+const SPEC: &str = r#"
+- from:
+    uri: ai-tool:refund
+    parameters:
+      approval: always
+      allowedRoles: manager
+      authorize: ${header.amount} < 500
+      redact: email
+      rateLimit: 5
+      parameter.amount: {type: number, required: true, maximum: 100}
+      parameter.why: {type: string, enum: [broken, late]}
+    steps:
+      - to: "sql:insert into refunds values (:#amount)"
+- from: {uri: 'ai-tool:total', steps: [{to: 'sql:select sum(amount) as total from refunds'}]}
+"#;
+
+const PROPERTIES: &str = "
+cameleer.datasource.db.migrations=shop.sql
+cameleer.redact=creditCard
+camel.server.mcp-auth=api-key
+cameleer.audit.key={{env:AUDIT_KEY}}
+cameleer.limits.rate={{shop.rate}}
+shop.rate=60
+";
+
+fn generated() -> Folder {
+    let table = "create table refunds (amount real)";
+    let folder =
+        Folder::with(&[("shop.yaml", SPEC), ("shop.properties", PROPERTIES), ("shop.sql", table)]);
+    folder.run(&["shop.yaml", "-o", "out"]).succeeds();
+    folder
+}
+
+/// Each case is `OLD TEXT => NEW TEXT => LINE`, in the spec or the properties.
+#[track_caller]
+fn check(cases: &[&str]) {
+    let folder = generated();
+    for case in cases {
+        let [old, new, expected] = Vec::from_iter(case.split(" => "))[..] else { panic!("{case}") };
+        folder.write("shop.yaml", &SPEC.replace(old, new));
+        folder.write("shop.properties", &PROPERTIES.replace(old, new));
+        let output = folder.run(&["shop.yaml", "-o", "out", "--check"]).fails("out of date").stdout;
+        let (words, _diff) = output.split_once("--- out/").unwrap();
+        assert_holds(words, &[&format!("\n  {expected}\n")]);
+        let is_weaker = expected.starts_with("weaker");
+        assert_eq!(words.starts_with("For safety:\n  weaker"), is_weaker, "{words}");
+    }
+}
+
+#[test]
+fn a_weaker_guard_comes_first() {
+    check(&[
+        "approval: always => approval: never => weaker    refund: approval was `always`, is now `never`",
+        "approval: always => approval: ${header.amount} > 9 => weaker    refund: approval was `always`, is now `by rule`",
+        "Roles: manager => Roles: manager,clerk => weaker    refund: allowedRoles was `manager`, is now `manager, clerk`",
+        "allowedRoles: manager => title: Refund => weaker    refund: allowedRoles was `manager`, is now not set",
+        "authorize: => description: => weaker    refund: authorize was `${header.amount} < 500`, is now not set",
+        "< 500 => < 900 => review    refund: authorize was `${header.amount} < 500`, is now `${header.amount} < 900`",
+        "redact: email => redact: phone => weaker    refund: redact was `creditCard, email`, is now `creditCard, phone`",
+        "rateLimit: 5 => rateLimit: 6 => weaker    refund: rateLimit was `5 in 1 min`, is now `6 in 1 min`",
+        "rateLimit: 5 => rateLimit: 4 => stronger  refund: rateLimit was `5 in 1 min`, is now `4 in 1 min`",
+        "rateLimit: 5 => idempotency: never => weaker    refund: idempotencyWindow was `1 h`, is now not set",
+        "rateLimit: 5 => timeout: 1m => weaker    refund: timeout was `20s`, is now `1 min`",
+        "maximum: 100 => maximum: 101 => weaker    refund: argument amount: maximum was `100`, is now `101`",
+        "select sum(amount) as total => delete => weaker    total: effect was `reads`, is now `destroys`",
+    ]);
+}
+
+#[test]
+fn so_does_one_that_a_setting_weakens() {
+    check(&[
+        "=api-key => =none => weaker    camel.server.mcp-auth was `api-key`, is now `none`",
+        "camel.server.mcp-auth => # => weaker    camel.server.mcp-auth was `api-key`, is now `none`",
+        "=creditCard => =iban => weaker    cameleer.redact was `creditCard`, is now `iban`",
+        "cameleer.audit.key => # => weaker    cameleer.audit.key was `{{env:AUDIT_KEY}}`, is now not set",
+        "=60 => =0 => weaker    cameleer.limits.rate was `60`, is now `0`",
+        "=60 => =30 => stronger  cameleer.limits.rate was `60`, is now `30`",
+        "=60 => =60\ncameleer.tool.refund.approval=never => weaker    refund: approval was `always`, is now `never`",
+        "=60 => =60\ncamel.server.host=0.0.0.0 => weaker    camel.server.host was `127.0.0.1`, is now `0.0.0.0`",
+        "=60 => =60\ncamel.server.mcp-allowed-hosts=a.example => weaker    camel.server.mcp-allowed-hosts was not set, is now `a.example`",
+        "=60 => =60\ncameleer.limits.result-size=1MB => weaker    cameleer.limits.result-size was `100KB`, is now `1MB`",
+        "=60 => =60\ncameleer.datasource.db.url=sqlite:/b.db => review    cameleer.datasource.db.url was not set, is now `sqlite:/b.db`",
+    ]);
+}
+
+#[test]
+fn clients_hear_what_breaks_and_what_is_new() {
+    check(&[
+        "ai-tool:total => ai-tool:sum => breaking  total is removed",
+        "ai-tool:total => ai-tool:sum => added     sum",
+        "total', steps: [ => wipe', steps: [{to: 'sql:update refunds set amount = 0'},  => review    wipe is new, and writes without approval",
+        "type: string, => type: string, required: true, => breaking  refund: argument why is now required",
+        "parameter.why => parameter.cause => breaking  refund: argument why is removed",
+        "[broken, late] => [late] => breaking  refund: argument why: enum was `broken, late`, is now `late`",
+        "ai-tool:total => ai-tool:total?description=Sum => changed   total: its description",
+        "=60 => =60\ncamel.server.port=9 => changed   camel.server.port was `8080`, is now `9`",
+    ]);
+}
+
+#[test]
+fn writing_says_the_same_and_an_unknown_format_is_not_guessed_at() {
+    let folder = generated();
+    let weaken = ["shop.yaml", "-o", "out", "--prop", "cameleer.tool.refund.approval=never"];
+    assert_holds(&folder.run(&weaken).succeeds().stderr, &["weaker    refund: approval"]);
+    let newer = folder.read("out/contract.json").replace("\"format\": 1", "\"format\": 2");
+    folder.write("out/contract.json", &newer);
+    let run = folder.run(&["shop.yaml", "-o", "out", "--check"]).fails("has been edited by hand");
+    assert!(run.stdout.starts_with("Cannot tell what changes from contract.json: it has format 2"));
+}

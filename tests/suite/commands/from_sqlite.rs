@@ -1,0 +1,156 @@
+//! `init --from-db` on an SQLite file.
+
+use rusqlite::Connection;
+use serde_json::json;
+
+use super::{answer, assert_holds, check_odd_table, connect, deploy, odd_table};
+use crate::support::folder::Folder;
+
+const DATABASE: &str = r"my data \ {{x}}.db";
+
+const TABLES: &str = "
+create table people (id integer primary key, name text not null, age integer, active boolean,
+    password_hash text, cardNumber text, photo blob, note text);
+insert into people values
+    (1, 'Ann 100%', 30, 1, 'hash-1', '4000 0000 0000 0002', x'00', 'paid with 4111 1111 1111 1111'),
+    (2, 'Bob_b', '', 0, 'hash-2', null, null, null),
+    (3, 'Cy', null, 1, 'hash-3', null, null, 'back\\slash');
+create table lines (item text, camel_id integer, count integer, primary key (camel_id, item));
+insert into lines values ('b', 1, 5), ('a', 2, 6), ('a', 1, 7);
+create table log (what);
+insert into log values ('b'), (7), ('a');
+create table files (id blob primary key, name text);
+insert into files values (x'00ff', 'logo');
+create table api_keys (id integer primary key, value text);
+create view adults as select name, age from people where age > 17 -- Grown up.
+;
+create view broken as select missing(name) from people;
+create virtual table notes using fts5 (body);
+insert into notes values ('hello');";
+
+fn with_database(sql: &str) -> Folder {
+    let folder = Folder::with(&[]);
+    Connection::open(folder.path(DATABASE)).unwrap().execute_batch(sql).unwrap();
+    folder
+}
+
+#[tokio::test]
+async fn the_tools_answer_rightly_whatever_the_tables_are_like() {
+    let folder = with_database(&format!("{TABLES}{}", odd_table().0));
+    let before = std::fs::read(folder.path(DATABASE)).unwrap();
+    let said = folder.run(&["init", "crm", "--from-db", &format!("sqlite:{DATABASE}")]).succeeds();
+    assert_holds(
+        &said.stderr,
+        &["Left out: api_keys, broken, people.password_hash, people.cardNumber"],
+    );
+    assert_holds(
+        &folder.read("crm/crm.yaml"),
+        &[
+            "# Left out: password_hash, which looks like a secret.\n",
+            "# Left out: cardNumber, which looks like card or bank details.\n",
+            "# Left out: photo, which holds bytes.\n",
+            "# Left out: api_keys, as it looks like a table of secrets.\n",
+        ],
+    );
+    let client = connect(&deploy(&folder.path("crm"), "crm", "from-sqlite-mcp")).await;
+    let call = async |tool, arguments| answer(&client, tool, arguments).await;
+
+    let ann = json!({"id": 1, "name": "Ann 100%", "age": 30, "active": true, "note": "paid with [REDACTED:creditCard]"});
+    let bob = json!({"id": 2, "name": "Bob_b", "age": "", "active": false, "note": null});
+    assert_eq!(call("get_people", json!({"id": 2})).await, bob);
+    let missing = client.call("get_people", json!({"id": 9})).await;
+    assert_eq!((missing.is_error, &*missing.text()), (true, "No row of people has that key."));
+    assert_eq!(call("list_people", json!({"limit": 2})).await, json!([ann, bob]));
+    assert_eq!(call("list_people", json!({"limit": 2, "offset": 2})).await[0]["id"], 3);
+    assert!(client.call("list_people", json!({"limit": -1})).await.is_error);
+    for (text, found) in [("%", json!([ann])), ("B_", json!([bob])), ("hash-", json!([]))] {
+        assert_eq!(call("search_people", json!({"text": text})).await, found, "{text}");
+    }
+    assert_eq!(call("search_people", json!({"text": "\\"})).await[0]["id"], 3);
+
+    assert_eq!(call("get_lines", json!({"key_camel_id": 2, "item": "a"})).await["count"], 6);
+    assert_eq!(call("list_lines", json!({"offset": 1})).await[0]["count"], 5);
+    assert_eq!(
+        call("list_log", json!({})).await,
+        json!([{"what": 7}, {"what": "a"}, {"what": "b"}])
+    );
+    assert_eq!(
+        call("get_files", json!({"id": "00ff"})).await,
+        json!({"id": "00ff", "name": "logo"})
+    );
+    assert_eq!(
+        call("search_adults", json!({"text": "bob"})).await,
+        json!([{"name": "Bob_b", "age": ""}])
+    );
+    assert_eq!(call("search_notes", json!({"text": "ell"})).await, json!([{"body": "hello"}]));
+    check_odd_table(&client).await;
+
+    let tools = client.service.list_all_tools().await.unwrap();
+    assert!(
+        tools.iter().all(|tool| tool.annotations.as_ref().unwrap().read_only_hint == Some(true))
+    );
+    assert_eq!(tools.len(), 18, "{:?}", client.tool_names().await);
+    assert!(std::fs::read(folder.path(DATABASE)).unwrap() == before);
+}
+
+#[test]
+fn secrets_are_told_from_their_neighbours() {
+    let hidden = "password, PasswordHash, pwd, api_key, accessToken, client_secret, pin int, \
+        cvv int, card_no, CCNum, credit_card, totp_seed, salt, reset_code, private_key_pem, ssn";
+    let shown = "id int, secretary, pinned, company, input_tokens int, CustomerKey int, sort_key, \
+        password_changed_at, has_password boolean, card_last4, credit_card_id int, passenger";
+    let folder = with_database(&format!("create table t ({shown}, {hidden})"));
+    folder.run(&["init", "crm", "--from-db", DATABASE]).succeeds();
+    let spec = folder.read("crm/crm.yaml");
+    for (columns, is_shown) in [(hidden, false), (shown, true)] {
+        for name in columns.split(", ").filter_map(|column| column.split(' ').next()) {
+            assert_eq!(spec.contains(&format!("\"{name}\"")), is_shown, "{name}");
+        }
+    }
+}
+
+#[test]
+fn any_names_give_routes_for_every_table() {
+    let pieces = Vec::from_iter(
+        r#"a é " ' ` \ { {{ } }} $ ${ ? & = # :# : - -- /* ] [ , % | RAW( ) 1 in tools"#.split(' '),
+    );
+    let pieces =
+        [&pieces[..], &[" ", "\n", "\r", "\t", "\u{85}", "\u{2028}", "\u{feff}", "😀"]].concat();
+    let mut random = fastrand::Rng::with_seed(8);
+    let mut name = |end: usize| {
+        let text: String =
+            (0..random.usize(..6)).map(|_| random.choice(&pieces).unwrap().to_owned()).collect();
+        // The files' own line ends do not count, so this one cannot be kept.
+        super::quoted(
+            &format!("{}{}", text.replace("\r\n", "\n\r"), "_".repeat(end)).replace("\r\n", ""),
+        )
+    };
+    let tables = (0..60).map(|index| {
+        format!("create table {} ({} text primary key, {} text);", name(index), name(0), name(1))
+    });
+    let folder = with_database(&tables.collect::<String>());
+    let said = folder.run(&["init", "odd", "--from-db", DATABASE]).succeeds().stderr;
+    assert!(!said.contains("Left out"), "{}", folder.read("odd/odd.yaml"));
+    assert_holds(
+        &folder.run(&["check", "--strict", "odd/odd.yaml"]).succeeds().stderr,
+        &["180 tools"],
+    );
+}
+
+#[test]
+fn a_file_that_is_missing_empty_or_no_database_writes_nothing() {
+    let folder =
+        Folder::with(&[("empty.db", ""), ("notes.txt", "These are words, and no database.")]);
+    let before = folder.files("");
+    let causes = [
+        ("sqlite:absent.db", "cannot read absent.db"),
+        ("absent.db", "an SQLite file that exists"),
+        ("sqlite::memory:", "sqlite:PATH"),
+        ("sqlite:empty.db", "has no table"),
+        ("notes.txt", "not a database"),
+    ];
+    for (url, cause) in causes {
+        folder.run(&["init", "crm", "--from-db", url]).fails(cause);
+    }
+    assert!(folder.files("") == before && !folder.path("crm").exists());
+}

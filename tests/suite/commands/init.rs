@@ -1,0 +1,54 @@
+//! The starter project.
+
+use super::assert_holds;
+use crate::support::{self, folder::Folder};
+
+#[test]
+fn the_starter_generates_builds_and_passes_its_scenarios() {
+    let folder = Folder::with(&[]);
+    let said = folder.run(&["init", "My Chores"]).succeeds().stderr;
+    assert_holds(
+        &said,
+        &["cd 'My Chores'\n", "cameleer-gen run my-chores.yaml -- tool call list_tasks"],
+    );
+    let spec = folder.path("My Chores/my-chores.yaml");
+    let generated = support::generate("starter-mcp", &[spec.to_str().unwrap(), "--strict"]);
+    let tested = support::succeed(support::cargo(&generated).args(["test", "--locked"]));
+    assert_holds(&String::from_utf8_lossy(&tested.stdout), &["5 passed; 0 failed"]);
+}
+
+#[test]
+fn nothing_is_written_if_any_file_exists() {
+    let folder = Folder::with(&[("todo/todo.properties", "mine")]);
+    folder.run(&["init", "todo"]).fails("todo/todo.properties");
+    assert_eq!(Vec::from_iter(folder.files("todo")), [("todo.properties".into(), "mine".into())]);
+}
+
+#[test]
+fn any_folder_gives_a_project_that_generates() {
+    let names = [("2024", "2024"), ("type", "type"), ("Café-MCP", "cafe"), ("日本", "tools")];
+    for (name, stem) in names {
+        let folder = Folder::with(&[(&format!("{name}/notes.txt"), "mine")]);
+        let run = |arguments| support::folder::run_in(&folder.path(name), arguments).succeeds();
+        assert!(!run(&["init"]).stderr.contains("cd "));
+        run(&["check", "--strict", &format!("{stem}.yaml")]);
+    }
+}
+
+#[test]
+fn a_url_in_the_wrong_place_is_neither_used_nor_shown() {
+    const URL: &str = "postgres://jo:hunter22@127.0.0.1:1/shop";
+    let wrong: [&[&str]; 5] = [
+        &["init", URL],
+        &["init", "shop", URL],
+        &["init", "--from-db", "mysql://jo:hunter22@127.0.0.1:1/shop"],
+        &["init", "--from-db", "host=127.0.0.1 password=hunter22"],
+        &["init", "--from-db", "postgres://jo:hunter22@127.0.0.1:port/shop"],
+    ];
+    for arguments in wrong {
+        let folder = Folder::with(&[]);
+        let run = folder.run(arguments);
+        assert!(run.status != Some(0) && !run.stderr.contains("hunter22"), "{run:?}");
+        assert_eq!(folder.path("").read_dir().unwrap().count(), 0);
+    }
+}

@@ -1,0 +1,36 @@
+//! What is said after generating.
+
+use cameleer_runtime::scenario::Deployment;
+
+use super::{assert_holds, connect};
+use crate::support::{self, folder::Folder};
+
+#[test]
+fn it_says_how_each_tool_is_guarded_and_what_to_do_next() {
+    let folder = Folder::with(&[]);
+    folder.run(&["init", "todo"]).succeeds();
+    let roles = "cameleer.tool.delete_task.allowedRoles=owner";
+    let run = folder.run(&["todo/todo.yaml", "-o", "my crate", "--prop", roles]).succeeds();
+    assert_eq!(run.stdout, "");
+    let expected = "todo-mcp: 4 tools (1 read, 3 write)
+  the user approves: delete_task
+  write without approval: add_task, complete_task
+  run once when repeated: add_task, delete_task
+  write again when repeated: complete_task
+  need a role: delete_task
+  redacted everywhere: creditCard
+";
+    let next = "\nNext: cargo run --manifest-path 'my crate/Cargo.toml' -- tool list\n";
+    assert_holds(&run.stderr, &[expected, next]);
+}
+
+#[tokio::test]
+async fn the_size_of_the_tool_list_is_near_what_a_client_gets() {
+    let said = support::folder::run_in(support::root(), &["check", "specs/shop.yaml"]).stderr;
+    let (_, size) = said.split_once("tool list: about ").unwrap();
+    let estimate = size.split(' ').next().unwrap().parse::<f64>().unwrap() * 1000.0;
+    let client = connect(&Deployment::new(support::shop())).await;
+    let tools = client.service.list_all_tools().await.unwrap();
+    let sent = serde_json::to_string(&tools).unwrap().len() as f64;
+    assert!((0.8..1.2).contains(&(estimate / sent)), "{estimate} against {sent}");
+}

@@ -1,4 +1,4 @@
-//! Embeds every file under `templates/`.
+//! Embeds the files under `templates/` that go into crates.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};

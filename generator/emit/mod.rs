@@ -5,6 +5,7 @@ mod code;
 mod database;
 mod entry;
 mod expr;
+mod facts;
 mod function;
 pub mod layout;
 pub mod literal;

@@ -1,15 +1,15 @@
 //! The files around the handlers: the manifest, the runtime, and the tables that tie them together.
 
+use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
-use serde_json::{Value, json};
 
-use super::entry::{option, redactions, slice};
+use super::facts::facts;
 use super::symbols::Symbols;
-use super::{Files, Package, database, literal, request};
-use crate::ir::{Engine, Program, System};
+use super::{Files, Package, database, request};
+use crate::ir::{Program, System};
 
-/// Every file under `templates/`, by its path there.
+/// The templates and the runtime, each file by its path under `templates/`.
 const TEMPLATES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/templates.rs"));
 
 const PACKAGE_IN_LOCK: &str = "name = \"cameleer-crate\"";
@@ -20,115 +20,53 @@ pub fn add(
     symbols: &Symbols,
     package: &Package,
 ) -> Result<(), minijinja::Error> {
-    let uses = |engine| program.databases.iter().any(|database| database.engine == engine);
-    let has_jwt = program.verifies_tokens;
-    let shares_state = program.shares_state;
-    let has = json!({
-        "apis": !program.apis.is_empty(),
-        "bean": !program.beans.is_empty(),
-        "jwt": has_jwt,
-        "mysql": uses(Engine::MySql),
-        "postgres": uses(Engine::Postgres) || shares_state,
-        "postgres_source": uses(Engine::Postgres),
-        "remote_sql": uses(Engine::Postgres) || uses(Engine::MySql) || shares_state,
-        "scenarios": package.scenarios.is_some(),
-        "shared_state": shares_state,
-        "sqlite": uses(Engine::Sqlite),
-        "upstream": !program.apis.is_empty() || has_jwt,
-    });
-    let mut systems: Vec<_> =
-        program.databases.iter().map(|each| database::definition(files, each, symbols)).collect();
-    systems.extend(
-        program
-            .apis
-            .iter()
-            .map(|api| request::api(api, &symbols.systems[&System::Api(api.name.clone())])),
-    );
-    let pairs = |pairs: &[(String, String)]| {
-        slice(pairs.iter().map(|(key, value)| {
-            format!("({}, {})", literal::string(key), literal::wrapped(value, "            "))
-        }))
-    };
-    let statics = |folder: &str, modules: &[String], name: &str| {
-        slice(modules.iter().map(|module| format!("&{folder}::{module}::{name}")))
-    };
-    let folders = ["beans", "prompts", "resources", "routes", "tools"]
-        .into_iter()
-        .filter(|folder| files.contains_key(&format!("src/{folder}/mod.rs")));
-    let folders: Vec<_> = folders.collect();
-    let mut system_names: Vec<_> =
-        symbols.systems.values().map(|name| format!("&systems::{name}")).collect();
-    system_names.sort();
-    let context = json!({
-        "name": program.name,
-        "library": program.name.replace('-', "_"),
-        "member": package.is_member,
-        "has": has,
-    "dependencies": program.dependencies,
-        "readme": super::readme::context(program, symbols),
-        "folders": folders,
-        "systems": systems,
-        "statement_folders": folders.iter().filter(|folder| symbols.statements.values().flatten().any(|path| path.starts_with(**folder))).collect::<Vec<_>>(),
-        "values": Vec::from_iter(symbols.values.values()),
-        "baked": {
-            "defaults": pairs(&program.settings.defaults),
-            "fixed": pairs(&program.settings.fixed),
-            "values": slice(symbols.values.keys().map(|placeholder| literal::string(placeholder))),
-        },
-        "server": {
-            "systems": slice(system_names),
-            "tools": statics("tools", &symbols.tools, "TOOL"),
-            "resources": statics("resources", &symbols.resources, "RESOURCE"),
-            "prompts": statics("prompts", &symbols.prompts, "PROMPT"),
-            "resource_tool": option(program.resource_tool.as_deref().map(literal::string)),
-            "discovery": program.discovery.to_string(),
-            "redact": redactions(&program.redact),
-        },
-    });
+    let databases = program.databases.iter().map(|each| database::definition(files, each, symbols));
+    let apis = program
+        .apis
+        .iter()
+        .map(|api| request::api(api, &symbols.systems[&System::Api(api.name.clone())]));
+    let systems = Vec::from_iter(databases.chain(apis));
+    let mut folders = vec!["beans", "prompts", "resources", "routes", "tools"];
+    folders.retain(|folder| files.contains_key(&format!("src/{folder}/mod.rs")));
+    let facts = facts(program, symbols, package, &folders, &systems);
 
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.set_syntax(
-        minijinja::syntax::SyntaxConfig::builder()
-            .trim_blocks(true)
-            .keep_trailing_newline(true)
-            .build()?,
-    );
-    let is_wanted = |folder: &str| has.get(folder) != Some(&Value::Bool(false));
+    environment
+        .set_syntax(SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?);
+    let is_wanted = |part: &str| facts["has"][part] != false;
     for (path, text) in TEMPLATES {
-        match path.split_once('/') {
-            Some(("crate", "src/systems.rs.jinja")) if systems.is_empty() => {}
-            Some(("crate", "Cargo.lock.in")) if package.is_member => {}
+        let (path, text) = match path.split_once('/') {
+            Some(("crate", "src/systems.rs.jinja")) if systems.is_empty() => continue,
+            Some(("crate", "Cargo.lock.in")) if package.is_member => continue,
             Some(("crate", "Cargo.lock.in")) => {
-                drop(files.insert("Cargo.lock".to_owned(), lock_file(text, &program.name)))
+                ("Cargo.lock".to_owned(), lock_file(text, &program.name))
             }
-            Some(("crate", path)) => drop(files.insert(
+            Some(("crate", path)) => (
                 path.trim_end_matches(".jinja").replace("dot-", "."),
-                environment.render_str(text, Serde(&context))?,
-            )),
-            Some(("runtime", "mod.rs")) => {
-                let is_kept = |line: &&str| {
-                    line.strip_prefix("pub mod ")
-                        .is_none_or(|name| is_wanted(name.trim_end_matches([';', '\n'])))
-                };
-                files.insert(
-                    "src/runtime/mod.rs".to_owned(),
-                    text.split_inclusive('\n').filter(is_kept).collect(),
-                );
-            }
-            Some(("runtime", inner))
-                if is_wanted(inner.split(['/', '.']).next().unwrap_or_default()) =>
-            {
-                drop(files.insert(format!("src/{path}"), (*text).to_owned()))
+                environment.render_str(text, Serde(&facts))?,
+            ),
+            Some(("runtime", "mod.rs")) => (format!("src/{path}"), with_modules(text, is_wanted)),
+            Some(("runtime", inner)) if inner.split(['/', '.']).next().is_some_and(is_wanted) => {
+                (format!("src/{path}"), (*text).to_owned())
             }
             Some(("scenario", _)) if is_wanted("scenarios") => {
-                drop(files.insert(format!("tests/{path}"), (*text).to_owned()))
+                (format!("tests/{path}"), (*text).to_owned())
             }
-            _ => {}
-        }
+            _ => continue,
+        };
+        files.insert(path, text);
     }
     files.extend(package.scenarios.clone().map(|tests| ("tests/scenarios.rs".to_owned(), tests)));
     Ok(())
+}
+
+fn with_modules(source: &str, is_wanted: impl Fn(&str) -> bool) -> String {
+    let is_kept = |line: &&str| {
+        line.strip_prefix("pub mod ")
+            .is_none_or(|name| is_wanted(name.trim_end_matches([';', '\n'])))
+    };
+    source.split_inclusive('\n').filter(is_kept).collect()
 }
 
 /// The tested versions, with the crate's own entry where Cargo would sort it.

@@ -5,6 +5,7 @@ mod from_postgres;
 mod from_sqlite;
 mod help;
 mod init;
+mod installed;
 mod run;
 mod summary;
 

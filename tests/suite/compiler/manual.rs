@@ -2,8 +2,9 @@
 //!
 //! A YAML block is a whole spec if it starts with a route. It gets the `properties` and `sql`
 //! blocks that stand above it on its page; the SQL goes by the name in its first line, `-- NAME`.
+//! A block of scenarios is checked against the last spec above it, or else against the shop.
 
-use super::folder::Folder;
+use super::folder::{Folder, files};
 use crate::support;
 
 #[test]
@@ -30,6 +31,17 @@ fn the_specs_in_the_manual_generate() {
                     let run = folder.run(&["check", "--strict", "spec.yaml"]);
                     assert_eq!(run.status, Some(0), "in {page}:\n{}", run.stderr);
                     count += 1;
+                }
+                ("yaml", _) if first == "scenarios:" => {
+                    if !folder.path("spec.yaml").exists() {
+                        let shop = files(&support::root().join("specs"));
+                        for (path, text) in shop {
+                            folder.write(&path.replace("shop.", "spec."), &text);
+                        }
+                    }
+                    folder.write("spec.scenarios.yaml", code);
+                    let run = folder.run(&["check", "--strict", "spec.yaml"]);
+                    assert_eq!(run.status, Some(0), "in {page}:\n{}", run.stderr);
                 }
                 _ => {}
             }

@@ -103,7 +103,7 @@ pub(crate) fn build(cx: &Context, inputs: &Inputs, sources: &DataSources) -> Opt
     let scenario_paths = inputs
         .specs
         .iter()
-        .map(|spec| companion(spec, "scenarios.yaml"))
+        .flat_map(|spec| ["scenarios.yaml", "scenarios.yml"].map(|ending| companion(spec, ending)))
         .filter(|path| path.exists());
     let scenario_files: Vec<_> = scenario_paths.filter_map(|path| read(&path)).collect();
     let scenarios = (!scenario_files.is_empty())

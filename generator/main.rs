@@ -4,6 +4,9 @@ mod cli;
 
 use std::process::ExitCode;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Deeply nested specs are walked by recursion. Only the pages that are touched cost memory.
 const STACK_SIZE: usize = 512 << 20;
 

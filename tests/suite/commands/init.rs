@@ -25,6 +25,17 @@ fn nothing_is_written_if_any_file_exists() {
 }
 
 #[test]
+fn scenarios_are_found_with_either_ending() {
+    let folder = Folder::with(&[]);
+    folder.run(&["init", "todo"]).succeeds();
+    let [long, short] =
+        ["yaml", "yml"].map(|end| folder.path(&format!("todo/todo.scenarios.{end}")));
+    std::fs::rename(long, short).unwrap();
+    folder.run(&["todo/todo.yaml", "-o", "out"]).succeeds();
+    assert_holds(&folder.read("out/tests/scenarios.rs"), &["Water the plants"]);
+}
+
+#[test]
 fn any_folder_gives_a_project_that_generates() {
     let names = [("2024", "2024"), ("type", "type"), ("Café-MCP", "cafe"), ("日本", "tools")];
     for (name, stem) in names {

@@ -384,6 +384,15 @@ scenarios:
         with: {createdFrom: 2026-11-05, createdTo: 2026-11-06}
         result: {orders: [{id: 1016, total: 59.97}, {id: 1017}]}
       - call: list_orders
+        with: {createdFrom: 2026-11-05, status: paid}
+        result: {orders: [{id: 1016}, {id: 1017}]}
+      - call: list_orders
+        with: {createdTo: 2026-10-31, customerId: 6, status: delivered}
+        result: {orders: [{id: 1020}, {id: 1008}]}
+      - call: list_orders
+        with: {createdTo: 2026-09-02}
+        result: {orders: [{id: 1001}, {id: 1002}]}
+      - call: list_orders
         with: {createdFrom: 5 November}
         refused: createdFrom
       - call: list_orders
@@ -612,6 +621,9 @@ scenarios:
           products: [{sku: LAMP-350}, {sku: TENT-TB2}, {sku: JKT-STORM, stock: 3, incoming: 0}]
       - call: check_inventory
         result: {count: 10}
+      - call: check_inventory
+        with: {sku: flask-1l, lowStockOnly: true}
+        result: {count: 0}
       - call: request_restock
         with: {sku: jkt-storm, quantity: 30, note: Before the winter}
         result: {request: RS-1, sku: JKT-STORM, quantity: 30}

@@ -128,6 +128,13 @@
         parameter.createdTo.format: date
         readOnlyHint: true
       steps:
+        - setHeader:
+            name: first
+            simple: "${header.createdFrom ?: '0001-01-01'}"
+        - setHeader:
+            name: last
+            simple: "${header.createdTo ?: '9999-12-31'}"
+        # `x = :#x or :#x is null` alone would read every order. Each of these three cases has an index.
         - to:
             uri: sql
             parameters:
@@ -135,10 +142,10 @@
                 select o.id, o.status, o.created, o.total, o.refunded,
                        c.id as "customerId", c.name as customer
                 from orders o join customers c on c.id = o.customer_id
-                where (o.customer_id = :#customerId or :#customerId is null)
-                  and (o.status = :#status or :#status is null)
-                  and (o.created >= :#createdFrom or :#createdFrom is null)
-                  and (o.created <= :#createdTo or :#createdTo is null)
+                where (o.customer_id = :#customerId and (o.status = :#status or :#status is null)
+                       and o.created between :#first and :#last)
+                   or (:#customerId is null and o.status = :#status and o.created between :#first and :#last)
+                   or (:#customerId is null and :#status is null and o.created between :#first and :#last)
                 order by o.created, o.id
               outputHeader: orders
         - setBody:
@@ -606,20 +613,30 @@
         parameter.lowStockOnly.default: false
         readOnlyHint: true
       steps:
-        - filter:
-            simple: "${header.sku} != null"
-            steps:
-              - to: direct:require-product
-        - to:
-            uri: sql
-            parameters:
-              query: |
-                select sku, name, stock, reorder_level as "reorderLevel", incoming, incoming_on as "incomingOn"
-                from products
-                where (sku = upper(:#sku) or :#sku is null)
-                  and (stock <= reorder_level or not :#lowStockOnly)
-                order by stock, sku
-              outputHeader: levels
+        - choice:
+            when:
+              - simple: "${header.sku} != null"
+                steps:
+                  - to: direct:require-product
+                  - to:
+                      uri: sql
+                      parameters:
+                        query: |
+                          select sku, name, stock, reorder_level as "reorderLevel", incoming, incoming_on as "incomingOn"
+                          from products
+                          where sku = upper(:#sku) and (stock <= reorder_level or not :#lowStockOnly)
+                        outputHeader: levels
+            otherwise:
+              steps:
+                - to:
+                    uri: sql
+                    parameters:
+                      query: |
+                        select sku, name, stock, reorder_level as "reorderLevel", incoming, incoming_on as "incomingOn"
+                        from products
+                        where stock <= reorder_level or not :#lowStockOnly
+                        order by stock, sku
+                      outputHeader: levels
         - setBody:
             simple: '{"count": ${header.levels.size()}, "products": ${header.levels}}'
 

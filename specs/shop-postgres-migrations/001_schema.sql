@@ -45,7 +45,8 @@ create table orders (
     address          text not null,
     cancel_reason    text
 );
-create index orders_by_customer on orders (customer_id);
+create index orders_by_customer on orders (customer_id, created);
+create index orders_by_status on orders (status, created);
 create index orders_by_date on orders (created);
 
 create table order_items (
@@ -83,6 +84,7 @@ create table tickets (
     status      text not null default 'open' check (status in ('open', 'pending', 'resolved')),
     created     date not null
 );
+create index tickets_by_status on tickets (status);
 
 create table ticket_notes (
     id     bigint generated always as identity primary key,

@@ -11,12 +11,11 @@ use sqlx::error::DatabaseError;
 use sqlx::mysql::{
     MySqlConnectOptions, MySqlConnection, MySqlDatabaseError, MySqlQueryResult, MySqlTypeInfo,
 };
-use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Executor, Row, SqlStr};
+use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Executor, Row};
 
 use crate::runtime::data::Data;
 pub use crate::runtime::data::migration::Migration;
 use crate::runtime::data::rows::Unreadable;
-use crate::runtime::remote_sql::script::script;
 use crate::runtime::remote_sql::{
     self, Driver, Fault, Migrating, Take, Trouble, ledger, stream, url,
 };
@@ -64,6 +63,7 @@ impl MySql {
 }
 
 impl Driver for MySql {
+    type Database = sqlx::MySql;
     type Options = MySqlConnectOptions;
 
     const URL: url::Syntax = url::MYSQL;
@@ -112,12 +112,8 @@ impl Driver for MySql {
         )
     }
 
-    async fn script(&mut self, sql: &str) -> sqlx::Result<Vec<Vec<String>>> {
-        script(&mut self.connection, sql).await
-    }
-
-    async fn prepare(&mut self, sql: &'static str) -> sqlx::Result<()> {
-        self.connection.prepare(SqlStr::from_static(sql)).await.map(drop)
+    fn executor(&mut self) -> impl Executor<'_, Database = Self::Database> {
+        &mut self.connection
     }
 
     async fn run(

@@ -39,6 +39,7 @@ pub struct Postgres {
 }
 
 impl Driver for Postgres {
+    type Database = sqlx::Postgres;
     type Options = PgConnectOptions;
 
     const URL: url::Syntax = url::POSTGRES;
@@ -86,12 +87,8 @@ impl Driver for Postgres {
         )
     }
 
-    async fn script(&mut self, sql: &str) -> sqlx::Result<Vec<Vec<String>>> {
-        script(&mut self.connection, sql).await
-    }
-
-    async fn prepare(&mut self, sql: &'static str) -> sqlx::Result<()> {
-        self.connection.prepare(SqlStr::from_static(sql)).await.map(drop)
+    fn executor(&mut self) -> impl Executor<'_, Database = Self::Database> {
+        &mut self.connection
     }
 
     async fn run(

@@ -5,9 +5,10 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use sqlx::error::DatabaseError;
-use sqlx::{Database, Either, Execute, Executor};
+use sqlx::{Database, Either, Execute, Executor, SqlStr};
 
 use super::fault::{Fault, Trouble};
+use super::script::{Texts, script};
 use super::url::Syntax;
 use crate::runtime::data::Data;
 use crate::runtime::data::rows::{Stored, Unreadable};
@@ -17,6 +18,7 @@ pub type Take<'a> = &'a mut (dyn FnMut(&dyn Stored) -> Result<(), Unreadable> + 
 
 /// One connection. Outside a transaction that `begin` began, it can only read.
 pub trait Driver: Sized + Send + 'static {
+    type Database: Database<Row: Texts>;
     type Options: FromStr<Err = sqlx::Error> + Send + Sync;
 
     const URL: Syntax;
@@ -38,9 +40,16 @@ pub trait Driver: Sized + Send + 'static {
     /// The script by which another connection ends this one, and whatever it is running.
     fn ending(&self) -> String;
 
-    fn script(&mut self, sql: &str) -> impl Future<Output = sqlx::Result<Vec<Vec<String>>>> + Send;
+    fn executor(&mut self) -> impl Executor<'_, Database = Self::Database>;
 
-    fn prepare(&mut self, sql: &'static str) -> impl Future<Output = sqlx::Result<()>> + Send;
+    fn script(&mut self, sql: &str) -> impl Future<Output = sqlx::Result<Vec<Vec<String>>>> + Send {
+        script(self.executor(), sql)
+    }
+
+    fn prepare(&mut self, sql: &'static str) -> impl Future<Output = sqlx::Result<()>> + Send {
+        let prepared = self.executor().prepare(SqlStr::from_static(sql));
+        async { prepared.await.map(drop) }
+    }
 
     /// Gives the number of rows that it changed.
     fn run(

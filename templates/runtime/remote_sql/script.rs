@@ -2,20 +2,28 @@
 
 use sqlx::{AssertSqlSafe, ColumnIndex, Database, Decode, Executor, Row};
 
-/// Runs one or more statements in one round trip. Null reads as empty text.
-pub async fn script<'c, D: Database>(
+/// A row whose columns can be read as text. Null reads as empty text.
+pub trait Texts {
+    fn texts(&self) -> sqlx::Result<Vec<String>>;
+}
+
+impl<R: Row> Texts for R
+where
+    for<'r> String: Decode<'r, R::Database>,
+    usize: ColumnIndex<R>,
+{
+    fn texts(&self) -> sqlx::Result<Vec<String>> {
+        let text = |column| self.try_get_unchecked::<Option<String>, _>(column);
+        (0..self.len()).map(|column| Ok(text(column)?.unwrap_or_default())).collect()
+    }
+}
+
+/// Runs one or more statements in one round trip.
+pub async fn script<'c, D: Database<Row: Texts>>(
     connection: impl Executor<'c, Database = D>,
     sql: &str,
-) -> sqlx::Result<Vec<Vec<String>>>
-where
-    for<'r> String: Decode<'r, D>,
-    usize: ColumnIndex<D::Row>,
-{
-    let text = |row: &D::Row, column| {
-        row.try_get_unchecked::<Option<String>, _>(column).map(Option::unwrap_or_default)
-    };
-    let rows = connection.fetch_all(AssertSqlSafe(sql)).await?;
-    rows.iter().map(|row| (0..row.len()).map(|column| text(row, column)).collect()).collect()
+) -> sqlx::Result<Vec<Vec<String>>> {
+    connection.fetch_all(AssertSqlSafe(sql)).await?.iter().map(Texts::texts).collect()
 }
 
 /// The first column of the first row.

@@ -1,5 +1,6 @@
 //! The `tool` commands.
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -9,8 +10,8 @@ use serde_json::json;
 use super::arguments::{Operator, Tool};
 use super::output::{self, print, table};
 use super::setup::Setup;
-use crate::runtime::definition::Approval;
-use crate::runtime::engine::{Engine, Listing, Outcome, Request};
+use crate::runtime::definition::{self, Approval};
+use crate::runtime::engine::{Engine, Outcome, Request};
 use crate::runtime::handler::{Block, Caller};
 use crate::runtime::mcp;
 
@@ -33,11 +34,9 @@ async fn dispatch(engine: &Arc<Engine>, command: Tool) -> Result<ExitCode, Strin
         Tool::Approvals { json: false } => approvals(engine).await?,
         Tool::Disable { name, operator } => engine.disable(&name, &anyone(operator)).await?,
         Tool::Enable { name, operator } => engine.enable(&name, &anyone(operator)).await?,
-        Tool::Approve { handle, operator } => {
-            engine.approve(handle.trim(), &operator.name()?).await?
-        }
+        Tool::Approve { handle, operator } => engine.approve(&handle, &operator.name()?).await?,
         Tool::Deny { handle, operator, reason } => {
-            engine.deny(handle.trim(), &operator.name()?, &reason.unwrap_or_default()).await?
+            engine.deny(&handle, &operator.name()?, &reason.unwrap_or_default()).await?
         }
     })?;
     Ok(ExitCode::SUCCESS)
@@ -49,22 +48,25 @@ fn anyone(operator: Operator) -> String {
 }
 
 fn list(engine: &Engine) -> String {
+    let compiled: HashMap<_, _> = engine.server().tools.iter().map(|it| (it.name, *it)).collect();
     let rows = engine.all_tools().into_iter().map(|tool| {
+        let access = match engine.is_disabled(tool.name) {
+            true => "disabled",
+            false => compiled.get(tool.name).map_or("reads", |tool| access(tool)),
+        };
         let summary = tool.description.lines().next().unwrap_or_default();
         let summary = summary.split_inclusive(". ").next().unwrap_or_default().trim();
-        [tool.name.to_owned(), access(engine, &tool).to_owned(), summary.to_owned()]
+        [tool.name.to_owned(), access.to_owned(), summary.to_owned()]
     });
     table(["TOOL", "ACCESS", "DESCRIPTION"], rows)
 }
 
-fn access(engine: &Engine, listing: &Listing) -> &'static str {
-    let tool = engine.server().tools.iter().find(|tool| tool.name == listing.name);
-    match tool.map(|tool| (tool.guards.approval, tool.effects.is_write())) {
-        _ if engine.is_disabled(listing.name) => "disabled",
-        Some((Approval::Always, _)) => "needs approval",
-        Some((Approval::When(_), _)) => "may need approval",
-        Some((Approval::Never, true)) => "writes",
-        Some((Approval::Never, false)) | None => "reads",
+fn access(tool: &definition::Tool) -> &'static str {
+    match tool.guards.approval {
+        Approval::Always => "needs approval",
+        Approval::When(_) => "may need approval",
+        Approval::Never if tool.effects.is_write() => "writes",
+        Approval::Never => "reads",
     }
 }
 

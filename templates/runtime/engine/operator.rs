@@ -30,7 +30,8 @@ pub struct Waiting {
 impl Engine {
     /// Oldest first.
     pub async fn approvals(self: &Arc<Self>) -> Result<Vec<Waiting>, String> {
-        let records = self.blocking(|engine| engine.store.read(|tables| tables.waiting())).await;
+        let records =
+            self.blocking(|engine| engine.store.read(|it| it.waiting(0, usize::MAX))).await;
         let shown = |record: Record| {
             let parked = record.parked.filter(|_| record.expires > state::now())?;
             Some(Waiting {
@@ -193,14 +194,9 @@ impl Engine {
 }
 
 fn objection(record: &Record, route: Option<&Call>, verdict: &Verdict) -> Option<String> {
-    let Record { id, tool, caller, approver, .. } = record;
+    let Record { id, tool, approver, .. } = record;
     let by = approver.as_deref().unwrap_or_default();
-    // An endpoint runs in the caller's name, but what it decides is the spec's own rule.
-    let is_own = route.is_some_and(|route| {
-        route.principal() == caller.name
-            && !caller.is_local()
-            && route.approval_handle() != Some(id)
-    });
+    let is_own = route.is_some_and(|route| is_own(record, route));
     match record.state {
         State::Waiting if is_own && matches!(verdict, Verdict::Approve) => {
             Some("No one may approve their own call.".to_owned())
@@ -212,6 +208,20 @@ fn objection(record: &Record, route: Option<&Call>, verdict: &Verdict) -> Option
         }
         _ => Some(format!("The call to {tool} ({id}) was already approved by {by}.")),
     }
+}
+
+/// Whether nobody but the call's own caller stands behind the route that would decide it.
+fn is_own(Record { id, caller, .. }: &Record, route: &Call) -> bool {
+    // An endpoint runs in the caller's name, but what it decides is the spec's own rule.
+    let is_its_endpoint = route.approval_handle() == Some(id);
+    // Without authentication, only an approval of the deciding call tells a person from the model.
+    let is_vouched_for = caller.is_local() && route.approved_by().is_some();
+    is_same_person(route.principal(), &caller.name) && !is_its_endpoint && !is_vouched_for
+}
+
+/// Letter case does not make another person.
+pub fn is_same_person(one: &str, other: &str) -> bool {
+    one.to_lowercase() == other.to_lowercase()
 }
 
 /// The reason, fit to stand inside a sentence.

@@ -73,8 +73,7 @@ impl Place for Shared {
     fn tail(&self, count: usize) -> Result<Vec<String>, String> {
         let sql = "select line from (select * from cameleer_audit order by seq desc limit $1::bigint) \
                    as newest order by seq";
-        let count = i64::try_from(count).unwrap_or(i64::MAX).to_string();
-        self.existing()?.query(sql, &[&count]).map_err(|error| error.to_string())
+        self.existing()?.query(sql, &[&tables::bigint(count)]).map_err(|error| error.to_string())
     }
 }
 

@@ -18,6 +18,7 @@ const SCHEMA: &str = "
         body text not null, position bigserial
     );
     create index on cameleer_records (stage, due);
+    create index on cameleer_records (position) where stage = 'waiting';
     create table cameleer_forms (token text primary key, due bigint not null, body text not null);
     create index on cameleer_forms (due);
     create table cameleer_facts (name text primary key, value text not null);
@@ -119,17 +120,16 @@ impl Tables for Postgres {
         self.change("delete from cameleer_records where id = $1", &[id])
     }
 
-    fn waiting(&self) -> Result<Vec<Record>> {
-        self.bodies(
-            "select body from cameleer_records where stage = 'waiting' order by position",
-            &[],
-        )
+    fn waiting(&self, skip: usize, count: usize) -> Result<Vec<Record>> {
+        let sql = "select body from cameleer_records where stage = 'waiting' \
+                   order by position limit $1::bigint offset $2::bigint";
+        self.bodies(sql, &[&bigint(count), &bigint(skip)])
     }
 
     fn latest(&self, stage: &str, count: usize) -> Result<Vec<Record>> {
         let sql =
             "select body from cameleer_records where stage = $1 order by due desc limit $2::bigint";
-        self.bodies(sql, &[stage, &i64::try_from(count).unwrap_or(i64::MAX).to_string()])
+        self.bodies(sql, &[stage, &bigint(count)])
     }
 
     fn count_waiting(&self) -> Result<u64> {
@@ -175,4 +175,9 @@ impl Tables for Postgres {
         let sql = "insert into cameleer_facts values ($1, $2) on conflict (name) do update set value = $2";
         self.change(sql, &[name, value])
     }
+}
+
+/// As `Link::query` binds it.
+pub fn bigint(count: usize) -> String {
+    i64::try_from(count).unwrap_or(i64::MAX).to_string()
 }

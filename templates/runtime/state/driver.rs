@@ -81,7 +81,8 @@ pub trait Tables {
 
     fn remove(&self, id: &str) -> Result<()>;
 
-    fn waiting(&self) -> Result<Vec<Record>>;
+    /// The oldest, after the first `skip`. Those that have just expired may be among them.
+    fn waiting(&self, skip: usize, count: usize) -> Result<Vec<Record>>;
 
     /// Parked calls that no longer wait: those that have not ended, then the latest that have.
     fn decided(&self, count: usize) -> Result<Vec<Record>> {

@@ -132,6 +132,26 @@ async fn a_sign_in_holds_on_every_replica_until_its_key_is_withdrawn() {
 }
 
 #[tokio::test]
+async fn signing_out_ends_every_copy_of_the_cookie_and_no_one_elses() {
+    let deployment = deployment();
+    let (one, two) = (Shop::open(&deployment).await, Shop::open(&deployment).await);
+    let handle = one.park(20, "Late").await;
+    let sam = one.sign_in(SAM).await;
+    for _ in 0..2 {
+        let (jo, on_phone) = (one.sign_in(JO).await, one.sign_in(JO).await);
+        assert_eq!(jo.web.post("/approvals/sign-out", "").await.status, 403);
+        assert_eq!(jo.web.at(&two.web).get("/approvals").await.status, 200);
+        assert_holds(jo.submit("sign-out", "").await.header("set-cookie"), "Max-Age=0");
+        for copy in [&jo.web, &jo.web.at(&two.web), &on_phone.web] {
+            assert_eq!(copy.get("/approvals").await.status, 401);
+        }
+        assert_eq!(jo.submit(&format!("{handle}/approve"), "").await.status, 401);
+    }
+    assert_eq!(one.status(&handle).await, "waiting");
+    assert_eq!(sam.web.get("/approvals").await.status, 200);
+}
+
+#[tokio::test]
 async fn a_sign_in_cannot_be_made_to_last_longer() {
     let shop = Shop::open(&deployment()).await;
     let reply = shop.web.post("/approvals/sign-in", &format!("key={JO}")).await;

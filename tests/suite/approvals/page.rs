@@ -61,13 +61,16 @@ async fn long_arguments_are_shown_whole_before_they_can_be_approved() {
 #[tokio::test]
 async fn a_long_queue_comes_in_pages() {
     let shop = Shop::open(&deployment()).await;
+    let mut handles = Vec::new();
     for amount in 1..=27 {
-        shop.park(amount, "Late").await;
+        handles.push(shop.park(amount, "Late").await);
     }
     let jo = shop.sign_in(JO).await;
-    for (query, cards) in [("", 25), ("?skip=25", 2), ("?skip=18446744073709551615", 0)] {
+    for (query, shown) in [("", 0..25), ("?skip=25", 25..27), ("?skip=18446744073709551615", 0..0)]
+    {
         let page = jo.web.get(&format!("/approvals{query}")).await.body;
-        assert_eq!(page.matches("<article").count(), cards);
+        let cards = page.split("<article").skip(1).map(|card| between(card, r#"id=""#, "\""));
+        assert_eq!(cards.collect::<Vec<_>>(), handles[shown]);
         assert_eq!(page.contains(r#"?skip=25">2 more"#), query.is_empty());
     }
 }

@@ -32,4 +32,6 @@ async fn a_manager_signs_in_on_one_replica_and_decides_on_the_other() {
     for part in ["approved by <b>jo</b>", "Once is enough", "Audit log verified"] {
         assert_holds(&page, part);
     }
+    assert_eq!(jo.submit("sign-out", "").await.status, 303);
+    assert_eq!(jo.web.at(&one.web).get("/approvals").await.status, 401);
 }

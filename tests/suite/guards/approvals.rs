@@ -63,12 +63,12 @@ async fn without_a_server_the_command_runs_the_call_if_it_reaches_the_same_datab
 #[tokio::test]
 async fn an_approved_call_does_not_run_under_another_definition_or_while_disabled() {
     let till = till();
-    let (_server, client) = serve(&till).await;
+    let (server, client) = serve(&till).await;
     let handle = handle_in(&client.call("pay", payment("old")).await);
     let store = Connection::open(till.state_dir().join("state.db")).unwrap();
     let as_if_older = "update records set body = json_set(body, '$.parked.fingerprint', 'older')";
     assert_eq!(store.execute(as_if_older, []), Ok(1));
-    client.call("decide", json!({ "handle": handle, "verdict": "approve" })).await;
+    decide_as_user(&server, &handle, "approve").await;
     assert_refused(&client.call("pay", payment("old")).await, "definition of pay has changed");
 
     let handle = handle_in(&client.call("pay", payment("off")).await);
@@ -116,15 +116,12 @@ async fn a_failing_endpoint_is_tried_until_it_is_told_once() {
 #[tokio::test]
 async fn a_route_decides_while_it_holds_the_database() {
     let till = till();
-    let (_server, client) = serve(&till).await;
+    let (server, client) = serve(&till).await;
     let decision = |handle: &str, verdict| json!({ "handle": handle, "verdict": verdict });
 
     let handle = handle_in(&client.call("pay", payment("a")).await);
     assert_has(&status(&client, &handle).await.text(), "Still waiting");
-    assert_has(
-        &client.call("decide", decision(&handle, "approve")).await.text(),
-        "approved by local",
-    );
+    assert_has(&decide_as_user(&server, &handle, "approve").await.text(), "approved by local");
     eventually("it runs", async || status(&client, &handle).await.text() == "Entry 1").await;
     assert_refused(&client.call("decide", decision(&handle, "deny")).await, "already approved");
 
@@ -134,6 +131,24 @@ async fn a_route_decides_while_it_holds_the_database() {
         client.call("pay", payment("b")).await.text(),
         "The call to pay was rejected by local: Too much. It did not run, and nothing was changed."
     );
+}
+
+#[tokio::test]
+async fn without_authentication_a_model_cannot_approve_its_own_call() {
+    let till = till();
+    let (_server, model) = serve(&till).await;
+    let handle = handle_in(&model.call("pay", payment("a")).await);
+    let approve = |handle: &str, ask| json!({ "handle": handle, "verdict": "approve", "ask": ask });
+    assert_refused(&model.call("decide", approve(&handle, false)).await, "their own call");
+    let by_command = ["tool", "call", "decide", &approve(&handle, false).to_string()];
+    assert_has(&failing(&till, &by_command).await, "their own call");
+
+    // A decision that needs approval waits too, and only a person can pass it.
+    let decision = handle_in(&model.call("decide", approve(&handle, true)).await);
+    assert_refused(&model.call("decide", approve(&decision, false)).await, "their own call");
+    assert_eq!((waiting(&till).await.len(), count(&till, "entries")), (2, 0));
+    command(&till, &["tool", "approve", &decision, "--by", "jo"]).await;
+    eventually("it runs", async || status(&model, &handle).await.text() == "Entry 1").await;
 }
 
 #[tokio::test]
@@ -164,13 +179,16 @@ async fn an_authenticated_caller_neither_approves_its_own_call_nor_sees_anothers
     let till = till().prop("camel.server.mcp-auth", "api-key");
     let server = till.prop("camel.server.mcp-api-keys", &format!("ann={ann},bob={bob}")).listen();
     let url = server.url().await;
-    let with = async |key| {
-        Client::connect(&url, Some(key), Era::Modern, Forms::Unsupported).await.unwrap()
-    };
-    let (ann, bob) = (with(ann).await, with(bob).await);
+    let with =
+        async |key, forms| Client::connect(&url, Some(key), Era::Modern, forms).await.unwrap();
+    let anns_user = with(ann, Forms::Supported).await;
+    let (ann, bob) = (with(ann, Forms::Unsupported).await, with(bob, Forms::Unsupported).await);
     let handle = handle_in(&ann.call("pay", payment("a")).await);
     let approve = json!({ "handle": handle, "verdict": "approve" });
     assert_refused(&ann.call("decide", approve.clone()).await, "their own call");
+    anns_user.will_answer(Answer::Accept);
+    let asking = json!({ "handle": handle, "verdict": "approve", "ask": true });
+    assert_refused(&anns_user.call("decide", asking).await, "their own call");
     assert_refused(&status(&bob, &handle).await, "no call with that handle");
     assert_has(&bob.call("decide", approve).await.text(), "approved by bob");
     assert_eq!(ann.call("pay", payment("a")).await.text(), "Entry 1");

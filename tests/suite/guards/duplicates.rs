@@ -140,11 +140,10 @@ async fn an_error_rolls_back_and_leaves_no_record() {
 #[tokio::test]
 async fn a_failure_after_an_irreversible_step_is_unknown_and_does_not_rerun() {
     let till = till();
-    let (_server, client) = serve(&till).await;
+    let (server, client) = serve(&till).await;
     let handle = handle_in(&client.call("pay", payment("a")).await);
-    let decision = json!({ "handle": handle, "verdict": "approve-then-fail" });
     for _ in 0..2 {
-        let outcome = client.call("decide", decision.clone()).await;
+        let outcome = decide_as_user(&server, &handle, "approve-then-fail").await;
         assert_refused(&outcome, "may have happened");
         assert_has(&outcome.text(), "Tool decide failed (error ");
     }

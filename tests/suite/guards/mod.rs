@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use cameleer_runtime::scenario::{Client, Deployment, Era, Forms, Outcome, Process};
+use cameleer_runtime::scenario::{Answer, Client, Deployment, Era, Forms, Outcome, Process};
 use rusqlite::Connection;
 use rusqlite::types::FromSql;
 use serde_json::{Value, json};
@@ -43,6 +43,13 @@ async fn serve(deployment: &Deployment) -> (Process, Arc<Client>) {
     let server = deployment.listen();
     let client = connect(&server, Era::Modern, Forms::Unsupported).await;
     (server, client)
+}
+
+/// Calls the till's `decide`, and has the user approve that call.
+async fn decide_as_user(server: &Process, handle: &str, verdict: &str) -> Outcome {
+    let user = connect(server, Era::Modern, Forms::Supported).await;
+    user.will_answer(Answer::Accept);
+    user.call("decide", json!({ "handle": handle, "verdict": verdict, "ask": true })).await
 }
 
 /// Makes all the calls at once, and gives their outcomes in order.

@@ -17,6 +17,7 @@ const SCHEMA: &str = "
         body text not null
     );
     create index if not exists records_due on records (stage, due);
+    create index if not exists records_waiting on records (stage) where stage = 'waiting';
     create table if not exists forms (token text primary key, due integer not null, body text not null);
     create index if not exists forms_due on forms (due);
     create table if not exists facts (name text primary key, value text not null);
@@ -133,8 +134,10 @@ impl Tables for Sqlite {
         self.execute("delete from records where id = ?1", [id]).map(drop)
     }
 
-    fn waiting(&self) -> Result<Vec<Record>> {
-        self.bodies("select body from records where stage = 'waiting' order by rowid", [])
+    fn waiting(&self, skip: usize, count: usize) -> Result<Vec<Record>> {
+        let sql =
+            "select body from records where stage = 'waiting' order by rowid limit ?1 offset ?2";
+        self.bodies(sql, [count, skip].map(|number| i64::try_from(number).unwrap_or(i64::MAX)))
     }
 
     fn latest(&self, stage: &str, count: usize) -> Result<Vec<Record>> {

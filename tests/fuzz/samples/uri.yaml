@@ -1,0 +1,23 @@
+from:
+  - ai-tool:t?description=RAW(a&b)&title=a%20b+c&parameter.a.enum=x,y&timeout={{key}}s
+  - ai-tool://t?parameter.a=array&parameter.a.default=[1]&redact=email,regex:id=a{1,2}
+  - ai-tool:t?parameter.n=number&parameter.n.minimum=1&parameter.n.default=2.5&parameter.n.description=d
+  - ai-tool:t?parameter.s.pattern=^a&parameter.s.maxLength=3&parameter.s.format=date&outputParameter.x=int
+  - ai-tool:t?parameter.l=array&parameter.l.items=integer&parameter.l.enum=1,2&parameter.l.required=true
+  - ai-tool:t?approval=always&approvalTimeout=2m&rateLimit=5&rateLimitPeriod=1h&allowedRoles=a,b
+  - ai-tool:t?idempotency=always&idempotencyWindow=1d&readOnlyHint=true&destructiveHint=false&name=u
+  - 'ai-tool:?toolName=t&argSchema={"properties":{"a":{"type":"string","enum":["x"],"default":"x"} } }'
+  - ai-resource:r?uriTemplate=page://{id}/x&mimeType=text/plain
+  - ai-prompt:p?argument.a.required=true&argument.a.description=d
+to:
+  - https://a.example:8/x/${header.a}/{{key}}?q=${header.s}&k={{key}}&httpMethod=PUT
+  - "{{host}}/x?a=1${header.n != null ? '&n=${header.n}' : ''}&okStatusCodeRange=200-404"
+  - http://a.example/?authUsername=u&authPassword={{env:P}}&httpMethod=GET&getWithBody=true&skipRequestHeaders=true
+  - http://a.example?authBearerToken={{env:T}}&throwExceptionOnFailure=false&httpMethod=delete
+  - rest-openapi:api.yaml#find
+  - rest-openapi:?specificationUri=file:api.yaml&operationId=add
+  - sql:select a from t?dataSource=#d&outputType=SelectOne&outputHeader=h
+  - bean:#b?method=m&readOnly=true
+  - log:l?level=WARN&showAll=true
+  - ai-tool:t?operation=elicit
+  - ai-tool:t?operation=progress

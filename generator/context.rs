@@ -1,6 +1,6 @@
 //! What every stage shares: the files, the settings and the diagnostics so far.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::rc::Rc;
@@ -9,8 +9,12 @@ use indexmap::IndexSet;
 
 use crate::config::{Config, Setting};
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::form::Form;
 use crate::source::{File, Sources, Span, Spanned};
 use crate::yaml::{self, Node};
+
+/// The search for each one's "did you mean" grows with the spec.
+const MAX_ERRORS: usize = 200;
 
 #[derive(Default)]
 pub struct Context {
@@ -18,8 +22,11 @@ pub struct Context {
     pub config: Config,
     /// Warnings count as errors.
     pub strict: bool,
+    /// The bytes of constant text that expressions have taken from earlier steps.
+    pub copied_text: Cell<usize>,
     /// A set, because a shared route is checked for each of its callers.
     diagnostics: RefCell<IndexSet<Diagnostic>>,
+    errors: Cell<usize>,
 }
 
 impl Context {
@@ -29,7 +36,23 @@ impl Context {
 
     pub fn report(&self, mut diagnostic: Diagnostic) {
         diagnostic.is_error |= self.strict;
-        self.diagnostics.borrow_mut().insert(diagnostic);
+        if self.errors.get() == MAX_ERRORS
+            && diagnostic.is_error
+            && !self.diagnostics.borrow().contains(&diagnostic)
+        {
+            let message =
+                format!("there are more than {MAX_ERRORS} errors, and the rest are not shown");
+            diagnostic = Diagnostic::error(Code::Limit, None, message).help("fix these first");
+        }
+        let is_error = diagnostic.is_error;
+        if !self.has_given_up() && self.diagnostics.borrow_mut().insert(diagnostic) && is_error {
+            self.errors.update(|errors| errors + 1);
+        }
+    }
+
+    /// Whether nothing more is reported, so that long loops may as well end.
+    pub fn has_given_up(&self) -> bool {
+        self.errors.get() > MAX_ERRORS
     }
 
     /// Reports the error, if there is one, so that the caller can go on and find the others.
@@ -37,12 +60,12 @@ impl Context {
         result.map_err(|diagnostic| self.report(diagnostic)).ok()
     }
 
-    pub fn check_keys(&self, node: &Node, what: &str, known: &[&str]) {
-        node.check_keys(what, known).into_iter().for_each(|diagnostic| self.report(diagnostic));
+    pub fn check_keys(&self, node: &Node, what: &str, form: Form) {
+        node.check_keys(what, form).into_iter().for_each(|diagnostic| self.report(diagnostic));
     }
 
     pub fn has_errors(&self) -> bool {
-        self.diagnostics.borrow().iter().any(|diagnostic| diagnostic.is_error)
+        self.errors.get() > 0
     }
 
     /// In the order of the files and their lines.

@@ -3,32 +3,46 @@
 use crate::config::Setting;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::form::Shape::{Either, Flag, Number, OneOrMore, Text, Word};
+use crate::form::{Key, key};
 use crate::ir::{Redaction, Tool};
 use crate::shared::{redact, units};
 use crate::simple::{REGEX_HELP, regex};
 use crate::source::Spanned;
 
+pub const TITLE: Key = key("title", Text, "A name for people");
+pub const DESCRIPTION: Key = key("description", Text, "What the model is told of it");
+pub const TAGS: Key = key("tags", OneOrMore(&Text), "`camel.server.mcp-tags` selects by these");
+pub const REDACT: Key =
+    key("redact", OneOrMore(&Text), "What to mask in results, such as `creditCard` or `email`");
+
+const SWITCH: &[&str] = &["auto", "always", "never"];
+
 /// The options that any tool has, whatever its front end.
-pub const OPTIONS: [&str; 19] = [
-    "name",
-    "title",
-    "description",
-    "tags",
-    "readOnlyHint",
-    "destructiveHint",
-    "idempotentHint",
-    "openWorldHint",
-    "approval",
-    "approvalEndpoint",
-    "approvalTimeout",
-    "idempotency",
-    "idempotencyWindow",
-    "redact",
-    "authorize",
-    "allowedRoles",
-    "timeout",
-    "rateLimit",
-    "rateLimitPeriod",
+pub const OPTIONS: &[Key] = &[
+    key("name", Text, "The name that clients call it by"),
+    TITLE,
+    DESCRIPTION,
+    TAGS,
+    key("readOnlyHint", Flag, "It changes nothing. This is enforced"),
+    key("destructiveHint", Flag, "It destroys something, and so needs approval"),
+    key("idempotentHint", Flag, "Repeating it does no harm"),
+    key("openWorldHint", Flag, "It reaches systems beyond your own"),
+    key(
+        "approval",
+        Either(&[Word(SWITCH), Text]),
+        "When a person must agree: a word or a condition",
+    ),
+    key("approvalEndpoint", Text, "The `direct:` route that tells an operator, who then decides"),
+    key("approvalTimeout", Text, "How long a call waits for approval; `1h` by default"),
+    key("idempotency", Either(&[Word(SWITCH), Flag]), "Whether a repeat gets the first result"),
+    key("idempotencyWindow", Text, "How long a result is remembered; `1h` by default"),
+    REDACT,
+    key("authorize", Text, "A Simple condition on the arguments and the caller"),
+    key("allowedRoles", OneOrMore(&Text), "The caller needs one of these"),
+    key("timeout", Text, "When the call is cancelled and rolled back; `20s` by default"),
+    key("rateLimit", Number, "The most calls that one caller makes in a period"),
+    key("rateLimitPeriod", Text, "The period of `rateLimit`; `1m` by default"),
 ];
 
 pub struct Draft {

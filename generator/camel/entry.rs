@@ -3,12 +3,14 @@
 use indexmap::IndexMap;
 
 use super::flow::{Entry, Flow};
+use super::grammar::components;
 use super::parameters::{self, Parameters};
 use super::read::{Options, boolean};
 use super::route::Route;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::draft::{self, Draft};
+use crate::form;
 use crate::ir::{
     Argument, Function, Guards, Handler, Hints, Listing, Prompt, Redaction, Resource, Tool, Type,
 };
@@ -26,7 +28,7 @@ pub struct Entries {
 pub fn direct_routes<'a>(cx: &Context, routes: &'a [Route]) -> IndexMap<&'a str, &'a Route> {
     let mut direct: IndexMap<&str, &Route> = IndexMap::new();
     for route in routes.iter().filter(|route| route.from.scheme.value == "direct") {
-        Options::of(cx, &route.from).finish("direct", &[]);
+        Options::of(cx, &route.from).finish("direct");
         let name = &route.from.path;
         if let Some(first) = direct.insert(name, route) {
             cx.report(
@@ -62,7 +64,7 @@ impl Entries {
                         scheme.span,
                         format!("a route cannot start from `{other}`"),
                     )
-                    .suggest(other, ["ai-tool", "ai-resource", "ai-prompt", "direct"]),
+                    .suggest(other, components::FROM.iter().map(|component| component.scheme)),
                 ),
             }
         }
@@ -75,10 +77,8 @@ fn tool(cx: &Context, flow: &mut Flow, route: &Route, mut options: Options) -> R
     let schema = options.take("argSchema");
     let (output_fields, output_schema) =
         (options.take_under("outputParameter."), options.take("outputSchema"));
-    let own = options.take_all(|key| draft::OPTIONS.contains(&key));
-    // These concern Camel's own model clients.
-    options.ignore(&["returnDirect", "searchable"]);
-    options.finish("ai-tool", &draft::OPTIONS);
+    let own = options.take_all(|key| form::find(&[draft::OPTIONS], key).is_some());
+    options.finish("ai-tool");
     let no_arguments = || Parameters::from_options(cx, &[]);
     let Parameters { schema, arguments } =
         Parameters::declared(cx, schema.as_ref(), &written)?.unwrap_or_else(no_arguments);
@@ -193,7 +193,7 @@ fn prompt(cx: &Context, flow: &mut Flow, route: &Route, mut options: Options) ->
                     cx,
                     sub_key,
                     option,
-                    &["description", "required"],
+                    components::ARGUMENT,
                 )),
             }
         }
@@ -217,7 +217,7 @@ fn listing(cx: &Context, route: &Route, mut options: Options) -> (Listing, Vec<R
         .take("redact")
         .and_then(|kinds| cx.ok(draft::redactions(cx, &kinds)))
         .unwrap_or_default();
-    options.finish(&route.from.scheme, &[]);
+    options.finish(&route.from.scheme);
     (
         Listing {
             name: route.from.path.value.clone(),

@@ -2,10 +2,12 @@
 
 mod entry;
 mod flow;
+mod grammar;
 mod parameters;
 mod read;
 mod route;
 
 pub use entry::{Entries, direct_routes};
 pub use flow::{Entry, Flow};
+pub use grammar::GRAMMAR;
 pub use read::{boolean, routes};

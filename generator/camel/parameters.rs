@@ -6,29 +6,15 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
+use super::grammar::components::{PARAMETER, TYPES};
 use super::read::boolean;
 use crate::config::Setting;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::form::{self, Key};
 use crate::ir::{Argument, Enum, Expr, ExprKind, Type};
 use crate::shared::{units, validator};
 use crate::source::{Span, Spanned};
-
-const TYPES: [&str; 6] = ["string", "integer", "number", "boolean", "array", "object"];
-const SUB_KEYS: [&str; 12] = [
-    "type",
-    "description",
-    "required",
-    "enum",
-    "default",
-    "minimum",
-    "maximum",
-    "minLength",
-    "maxLength",
-    "pattern",
-    "format",
-    "items",
-];
 
 pub struct Parameters {
     pub schema: Value,
@@ -45,15 +31,10 @@ pub fn group(options: &[Setting]) -> IndexMap<&str, Vec<(&str, &Setting)>> {
     groups
 }
 
-pub fn unknown_sub_key(
-    cx: &Context,
-    sub_key: &str,
-    option: &Setting,
-    known: &[&str],
-) -> Diagnostic {
+pub fn unknown_sub_key(cx: &Context, sub_key: &str, option: &Setting, known: &[Key]) -> Diagnostic {
     let span = cx.sources.narrow(option.key.span, sub_key);
     Diagnostic::error(Code::UnknownOption, span, format!("an argument has no option `{sub_key}`"))
-        .suggest(sub_key, known)
+        .suggest(sub_key, known.iter().map(|key| key.name))
 }
 
 impl Parameters {
@@ -185,7 +166,7 @@ fn json_type(written: &Spanned) -> Result<&'static str> {
         "int" | "long" => Ok("integer"),
         "double" | "float" => Ok("number"),
         "bool" => Ok("boolean"),
-        name => TYPES.into_iter().find(|known| *known == name).ok_or_else(|| {
+        name => TYPES.iter().copied().find(|known| *known == name).ok_or_else(|| {
             Diagnostic::error(
                 Code::InvalidValue,
                 written.span,
@@ -225,10 +206,10 @@ fn add_keyword(
         parsed.ok_or_else(|| error().help(format!("expected a value of type {ty}")))
     };
     let choices = |ty: &str| {
-        units::list(value)
-            .map(|item| parse(item, ty))
-            .collect::<Result<indexmap::IndexSet<_>>>()
-            .map(Value::from_iter)
+        let items = enum_values(value)?.into_iter();
+        let values = items
+            .map(|item| parse(if ty == "string" { &item } else { units::unquoted(&item) }, ty));
+        values.collect::<Result<indexmap::IndexSet<_>>>().map(Value::from_iter)
     };
     property[sub_key] = match (sub_key, ty) {
         ("description", _) => json!(value.trim()),
@@ -242,7 +223,7 @@ fn add_keyword(
         ("minLength" | "maxLength", "string") => parse(value, "integer")?,
         ("pattern" | "format", "string") => json!(value.value),
         ("items", "array") => json!({"type": json_type(value)?}),
-        _ if SUB_KEYS.contains(&sub_key) => {
+        _ if form::find(&[PARAMETER], sub_key).is_some() => {
             return Err(Diagnostic::error(
                 Code::InvalidSchema,
                 option.key.span,
@@ -250,9 +231,25 @@ fn add_keyword(
             )
             .help("change the type, or remove this"));
         }
-        _ => return Err(unknown_sub_key(cx, sub_key, option, &SUB_KEYS)),
+        _ => return Err(unknown_sub_key(cx, sub_key, option, PARAMETER)),
     };
     Ok(())
+}
+
+/// A JSON list of strings, which is what a YAML list has become, or else text with commas between.
+fn enum_values(written: &Spanned) -> Result<Vec<String>> {
+    if !written.starts_with("[\"") && written.value != "[]" {
+        let items = written.split(',').map(str::trim).filter(|item| !item.is_empty());
+        return Ok(items.map(str::to_owned).collect());
+    }
+    serde_json::from_str(written).map_err(|_| {
+        Diagnostic::error(
+            Code::InvalidValue,
+            written.span,
+            format!("`{}` is not a list of values", written.value),
+        )
+        .help("write them as in `[small, large]`")
+    })
 }
 
 /// Builds the validator as the server will, and holds the default to it.

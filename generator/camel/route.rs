@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::config::Setting;
 use crate::context::Context;
+use crate::form::Form;
 use crate::ir::Origin;
 use crate::simple::{Expression, Store};
 use crate::source::{Span, Spanned};
@@ -20,6 +21,8 @@ pub struct Endpoint {
     pub scheme: Spanned,
     pub path: Spanned,
     pub options: Vec<Setting>,
+    /// The options that its scheme has.
+    pub form: Form,
 }
 
 pub struct Step {

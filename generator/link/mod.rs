@@ -115,7 +115,7 @@ fn overrides<'a>(
 ) -> BTreeMap<&'a str, Vec<Setting>> {
     let names: BTreeSet<_> = drafts.iter().map(|draft| draft.tool.listing.name.as_str()).collect();
     let mut by_tool: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (rest, setting) in cx.config.under("cameleer.tool.") {
+    for (rest, setting) in cx.config.under("cameleer.tool.").take_while(|_| !cx.has_given_up()) {
         let pinned = rest.split_once(".pin.");
         let (name, option) = pinned.or(rest.rsplit_once('.')).unwrap_or((rest, ""));
         if is_whole && !names.contains(name) {

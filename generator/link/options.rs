@@ -25,7 +25,11 @@ pub fn apply(
     let mut written = Written { cx, options: HashMap::new() };
     for option in options.into_iter().chain(overrides) {
         let plain = option.key.replace(['-', '_'], "");
-        match OPTIONS.iter().find(|known| known.eq_ignore_ascii_case(&plain)) {
+        match OPTIONS
+            .iter()
+            .map(|known| known.name)
+            .find(|known| known.eq_ignore_ascii_case(&plain))
+        {
             Some(known) => drop(written.options.insert(known, option)),
             None => cx.report(
                 Diagnostic::error(
@@ -33,7 +37,7 @@ pub fn apply(
                     option.key.span,
                     format!("a tool has no option `{}`", option.key.value),
                 )
-                .suggest(&option.key, OPTIONS),
+                .suggest(&option.key, OPTIONS.iter().map(|known| known.name)),
             ),
         }
     }

@@ -24,6 +24,7 @@ pub fn texts(node: &Node, key: &str) -> Result<Vec<Spanned>> {
     one_or_more(node, key).iter().map(|item| item.text(&format!("`{key}`"))).collect()
 }
 
+/// Only `true` and `false`, where any other word is text.
 pub fn boolean(node: &Node) -> Option<bool> {
     node.as_str()?.to_ascii_lowercase().parse().ok()
 }

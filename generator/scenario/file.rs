@@ -2,24 +2,24 @@
 
 use super::model::{Scenario, Setup, Suite};
 use super::subject::Subject;
-use super::{fields, step, stub};
+use super::{fields, grammar, step, stub};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::shared::keys::{self, Phase};
 use crate::source::{File, Spanned};
 use crate::yaml::Node;
 
-const FILE_KEYS: &[&str] = &["scenarios", "settings", "environment", "stubs"];
-const SCENARIO_KEYS: &[&str] =
-    &["request", "name", "forms", "steps", "settings", "environment", "stubs"];
-
 pub fn read(subject: &Subject<'_>, file: &File) -> Option<Suite> {
     let cx = subject.cx;
     let documents = cx.ok(cx.parse(file))?;
     let root = cx.ok(only_document(&documents, file))?;
-    cx.check_keys(root, "a scenario file", FILE_KEYS);
+    cx.check_keys(root, "a scenario file", grammar::FILE);
     let setup = setup(subject, root);
     let items = cx.ok(items(root, "scenarios", "a scenario file"))?;
-    let scenarios = items.iter().filter_map(|item| scenario(subject, item)).collect();
+    let scenarios = items
+        .iter()
+        .take_while(|_| !cx.has_given_up())
+        .filter_map(|item| scenario(subject, item))
+        .collect();
     Some(Suite { file: file.name(), setup, scenarios })
 }
 
@@ -51,7 +51,7 @@ fn items<'a>(node: &'a Node, key: &str, what: &str) -> Result<&'a [Node]> {
 
 fn scenario(subject: &Subject<'_>, node: &Node) -> Option<Scenario> {
     let cx = subject.cx;
-    cx.check_keys(node, "a scenario", SCENARIO_KEYS);
+    cx.check_keys(node, "a scenario", grammar::SCENARIO);
     node.as_map().or_else(|| cx.ok(Err(node.wrong_shape("a scenario", "a map"))))?;
     let request =
         cx.ok(node.required("request", "a scenario").and_then(|text| text.text("`request`")));
@@ -72,7 +72,7 @@ fn first_words(request: &str) -> String {
 
 fn has_forms(node: &Node) -> Result<bool> {
     let Some(value) = fields::written(node, "forms") else { return Ok(true) };
-    fields::boolean(value).ok_or_else(|| {
+    value.as_bool().ok_or_else(|| {
         Diagnostic::error(Code::InvalidValue, value.span, "`forms` must be `true` or `false`")
             .help("it says whether the client can show forms; a step's `answer` fills one in")
     })

@@ -3,12 +3,15 @@
 mod emit;
 mod fields;
 mod file;
+mod grammar;
 mod model;
 mod step;
 mod stub;
 mod subject;
 
 use std::rc::Rc;
+
+pub use grammar::GRAMMAR;
 
 use crate::context::Context;
 use crate::ir::Program;

@@ -2,26 +2,13 @@
 
 use serde_json::{Map, Value};
 
-use super::fields;
 use super::model::{Action, Answer, Check, Step};
 use super::subject::Subject;
+use super::{fields, grammar};
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::form;
 use crate::source::Spanned;
 use crate::yaml::Node;
-
-/// Each kind of step, with the keys that may stand beside its own.
-const KINDS: &[(&str, &[&str])] = &[
-    ("call", &["with", "undeclared", "answer", "asks", "result", "says", "omits", "refused"]),
-    ("read", &["result", "says", "omits", "refused"]),
-    ("prompt", &["with", "result", "says", "omits", "refused"]),
-    ("approve", &["by", "says", "omits", "refused"]),
-    ("deny", &["by", "reason", "says", "omits", "refused"]),
-    ("waiting", &[]),
-    ("sql", &["dataSource", "rows"]),
-    ("listed", &["unlisted"]),
-    ("unlisted", &[]),
-    ("restart", &[]),
-];
 
 pub fn read(subject: &Subject<'_>, node: &Node, has_forms: bool) -> Result<Step> {
     if node.as_str() == Some("restart") {
@@ -64,22 +51,19 @@ pub fn read(subject: &Subject<'_>, node: &Node, has_forms: bool) -> Result<Step>
 }
 
 fn kind<'a>(subject: &Subject<'_>, node: &'a Node) -> Result<(&'static str, &'a Node)> {
-    for (kind, others) in KINDS {
+    let kinds = grammar::STEPS.iter().map(|step| (step.form()[0][0].name, step.form()));
+    for (kind, form) in kinds.clone() {
         if let Some(value) = fields::written(node, kind) {
-            subject.cx.check_keys(
-                node,
-                &format!("this `{kind}` step"),
-                &[&[*kind], *others].concat(),
-            );
+            subject.cx.check_keys(node, &format!("this `{kind}` step"), form);
             return Ok((kind, value));
         }
     }
-    let is_option = |key: &str| KINDS.iter().any(|(_, others)| others.contains(&key));
+    let is_option = |key: &str| kinds.clone().any(|(_, form)| form::find(form, key).is_some());
     let stranger = node.entries().map(|(key, _)| key).find(|key| !is_option(key));
     let Spanned { value: name, span } =
         stranger.unwrap_or(node.span.wrap(node.as_str().unwrap_or_default()));
     Err(Diagnostic::error(Code::UnknownStep, span, "this is no step that a scenario can take")
-        .suggest(name, KINDS.iter().map(|(kind, _)| kind)))
+        .suggest(name, kinds.map(|(kind, _)| kind)))
 }
 
 fn call(subject: &Subject<'_>, node: &Node, name: Spanned) -> Result<Action> {

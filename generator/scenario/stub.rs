@@ -2,15 +2,14 @@
 
 use serde_json::Value;
 
-use super::fields;
 use super::model::Stub;
 use super::subject::Subject;
+use super::{fields, grammar};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::yaml::Node;
 
 pub fn read(subject: &Subject<'_>, node: &Node) -> Result<Stub> {
-    let keys = ["api", "request", "query", "headers", "body", "times", "reply"];
-    subject.cx.check_keys(node, "a stub", &keys);
+    subject.cx.check_keys(node, "a stub", grammar::STUB);
     let (method, path) = request_line(node)?;
     let mut parts = Vec::new();
     for part in ["query", "headers"] {
@@ -35,7 +34,7 @@ pub fn read(subject: &Subject<'_>, node: &Node) -> Result<Stub> {
         reply_body: None,
     };
     if let Some(reply) = node.get("reply") {
-        subject.cx.check_keys(reply, "a reply", &["status", "headers", "body"]);
+        subject.cx.check_keys(reply, "a reply", grammar::REPLY);
         stub.status = fields::number(reply, "status", 200..=599)?;
         let headers = fields::pairs(reply, "headers")?.into_iter();
         stub.reply_headers = headers.map(|(name, value)| (name.value, value)).collect();

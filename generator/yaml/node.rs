@@ -2,6 +2,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::form::{self, Form};
 use crate::source::{Span, Spanned};
 
 /// A collection's span covers only its start.
@@ -41,6 +42,13 @@ impl Node {
             Kind::Scalar { text, .. } if !self.is_null() => Some(text),
             _ => None,
         }
+    }
+
+    /// Also in quotes, and as YAML 1.1 spells it.
+    pub fn as_bool(&self) -> Option<bool> {
+        let text = self.as_str()?;
+        let is = |words: [&str; 3]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+        is(["true", "yes", "on"]).then_some(true).or(is(["false", "no", "off"]).then_some(false))
     }
 
     pub fn as_list(&self) -> Option<&[Node]> {
@@ -104,12 +112,12 @@ impl Node {
         self.get(key).ok_or_else(error)
     }
 
-    /// Checks that this is a map, or null, with no key but the `known`.
-    pub fn check_keys(&self, what: &str, known: &[&str]) -> Vec<Diagnostic> {
+    /// Checks that this is a map, or null, with no key that `form` lacks.
+    pub fn check_keys(&self, what: &str, form: Form) -> Vec<Diagnostic> {
         if self.as_map().is_none() && !self.is_null() {
             return vec![self.wrong_shape(what, "a map")];
         }
-        let unknown = self.entries().filter(|(key, _)| !known.contains(&key.value));
+        let unknown = self.entries().filter(|(key, _)| form::find(form, key).is_none());
         unknown
             .map(|(key, _)| {
                 Diagnostic::error(
@@ -117,7 +125,7 @@ impl Node {
                     key.span,
                     format!("{what} has no key `{}`", key.value),
                 )
-                .suggest(key.value, known)
+                .suggest(key.value, form::names(form))
             })
             .collect()
     }

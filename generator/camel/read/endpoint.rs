@@ -2,24 +2,15 @@
 
 use percent_encoding::percent_decode_str;
 
+use crate::camel::grammar::components::options_of;
 use crate::camel::route::Endpoint;
 use crate::config::Setting;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::form::{self, Component, Role};
 use crate::source::Spanned;
 use crate::sql;
 use crate::yaml::{Kind, Node};
-
-/// Editors write a bare scheme, and put the path under one of these names.
-const PATH_OPTIONS: &[(&str, &str)] = &[
-    ("ai-tool", "toolName"),
-    ("ai-resource", "resourceName"),
-    ("ai-prompt", "promptName"),
-    ("direct", "name"),
-    ("sql", "query"),
-    ("log", "loggerName"),
-    ("bean", "beanName"),
-];
 
 /// `node` is the URI, or a map with `uri` and `parameters`.
 pub fn uri(node: &Node) -> Result<Spanned> {
@@ -51,7 +42,7 @@ pub fn option(cx: &Context, uri: &Spanned, key: &str, value: &str) -> Setting {
     }
 }
 
-pub fn read(cx: &Context, node: &Node) -> Result<Endpoint> {
+pub fn read(cx: &Context, node: &Node, components: &[Component]) -> Result<Endpoint> {
     let mut uri = uri(node)?;
     if uri.starts_with("{{") {
         uri.value = cx.config.resolve_now(&uri)?;
@@ -84,8 +75,8 @@ pub fn read(cx: &Context, node: &Node) -> Result<Endpoint> {
         }
     }
 
-    let path_option =
-        PATH_OPTIONS.iter().find(|(known, _)| *known == scheme).map(|(_, option)| *option);
+    let form = options_of(components, scheme);
+    let path_option = form::keys(form).find(|key| key.role == Role::Path).map(|key| key.name);
     let from_options = options.iter().position(|option| {
         path.is_empty() && (Some(option.key.as_str()) == path_option || option.key.value == "name")
     });
@@ -105,7 +96,7 @@ pub fn read(cx: &Context, node: &Node) -> Result<Endpoint> {
     if path_option.is_some() && scheme != "sql" {
         path.value = cx.config.resolve_now(&path)?;
     }
-    Ok(Endpoint { scheme: place(scheme).wrap(scheme.to_owned()), path, options })
+    Ok(Endpoint { scheme: place(scheme).wrap(scheme.to_owned()), path, options, form })
 }
 
 /// `a=1&b=RAW(x&y)`, still encoded.
@@ -150,20 +141,8 @@ fn flatten(map: &Node, prefix: &str, options: &mut Vec<Setting>) -> Result<()> {
                 continue;
             }
             Kind::List(items) => {
-                let items = items
-                    .iter()
-                    .map(|item| item.text("an item of an option"))
-                    .collect::<Result<Vec<_>>>()?;
-                if let Some(item) = items.iter().find(|item| item.contains(',') && name != "redact")
-                {
-                    return Err(Diagnostic::error(
-                        Code::InvalidValue,
-                        item.span,
-                        "an item of an option cannot hold a comma",
-                    )
-                    .help("describe such arguments with `argSchema`"));
-                }
-                items.iter().map(|item| item.as_str()).collect::<Vec<_>>().join(",")
+                let items = items.iter().map(|item| item.text("an item of an option"));
+                list(&name, &items.collect::<Result<Vec<_>>>()?)?
             }
         };
         options.push(Setting { key: key.span.wrap(name), value: node.span.wrap(value) });
@@ -171,79 +150,19 @@ fn flatten(map: &Node, prefix: &str, options: &mut Vec<Setting>) -> Result<()> {
     Ok(())
 }
 
-/// An endpoint's options. Those that nothing asks for are errors.
-pub struct Options<'a> {
-    cx: &'a Context,
-    left: Vec<Setting>,
-    known: Vec<&'static str>,
-}
-
-impl<'a> Options<'a> {
-    pub fn of(cx: &'a Context, endpoint: &Endpoint) -> Self {
-        Self::new(cx, endpoint.options.clone())
+/// A list as an option's text. An argument's values may hold anything, and so become JSON.
+fn list(option: &str, items: &[Spanned]) -> Result<String> {
+    let texts: Vec<_> = items.iter().map(|item| item.as_str()).collect();
+    if option.ends_with(".enum") {
+        return Ok(serde_json::Value::from(texts).to_string());
     }
-
-    pub fn new(cx: &'a Context, left: Vec<Setting>) -> Self {
-        let mut options = Self { cx, left, known: Vec::new() };
-        options.ignore(&["lazyStartProducer", "bridgeErrorHandler"]);
-        options.known.clear();
-        options
+    match items.iter().find(|item| item.contains(',') && option != "redact") {
+        Some(item) => Err(Diagnostic::error(
+            Code::InvalidValue,
+            item.span,
+            "an item of an option cannot hold a comma",
+        )
+        .help("write it as two items")),
+        None => Ok(texts.join(",")),
     }
-
-    /// With its placeholders replaced.
-    pub fn take(&mut self, key: &'static str) -> Option<Spanned> {
-        self.known.push(key);
-        let option = self.left.remove(self.left.iter().position(|option| option.key.value == key)?);
-        resolve(self.cx, option).map(|option| option.value)
-    }
-
-    pub fn flag(&mut self, key: &'static str) -> Option<bool> {
-        self.take(key).and_then(|value| self.cx.ok(super::boolean(key, &value)))
-    }
-
-    pub fn take_all(&mut self, wanted: impl Fn(&str) -> bool) -> Vec<Setting> {
-        self.left.extract_if(.., |option| wanted(&option.key)).collect()
-    }
-
-    /// The options that start with `prefix`, without it.
-    pub fn take_under(&mut self, prefix: &str) -> Vec<Setting> {
-        let taken = self
-            .take_all(|key| key.starts_with(prefix))
-            .into_iter()
-            .filter_map(|option| resolve(self.cx, option));
-        taken
-            .map(|option| Setting {
-                key: option.key.span.wrap(option.key[prefix.len()..].to_owned()),
-                ..option
-            })
-            .collect()
-    }
-
-    /// For options of Camel's that make no difference here.
-    pub fn ignore(&mut self, keys: &[&'static str]) {
-        self.known.extend(keys);
-        self.take_all(|key| keys.contains(&key));
-    }
-
-    pub fn finish(self, scheme: &str, also_known: &[&str]) {
-        for Setting { key, .. } in self.left {
-            let error = Diagnostic::error(
-                Code::UnknownOption,
-                key.span,
-                format!("`{scheme}` has no option `{}`", key.value),
-            );
-            let error = if self.known.is_empty() && also_known.is_empty() {
-                error.help("remove it")
-            } else {
-                error
-            };
-            self.cx.report(error.suggest(&key, self.known.iter().chain(also_known)));
-        }
-    }
-}
-
-fn resolve(cx: &Context, option: Setting) -> Option<Setting> {
-    let value = cx.option_text(&option)?;
-    // `{{?key}}` drops the option if the key has no value.
-    (!value.is_empty() || !option.value.starts_with("{{?")).then_some(Setting { value, ..option })
 }

@@ -2,10 +2,12 @@
 
 use super::expression::{self, Use};
 use super::step::steps;
-use super::{NOTES, boolean, flag};
+use super::{boolean, is_enabled};
+use crate::camel::grammar;
 use crate::camel::route::{Branch, Step, StepKind};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result, nearest};
+use crate::form::Form;
 use crate::simple::Expression;
 use crate::yaml::Node;
 
@@ -38,31 +40,26 @@ pub fn simple_name(class: &str) -> &str {
 }
 
 pub fn do_try(cx: &Context, node: &Node) -> Result<StepKind> {
-    cx.check_keys(
-        node,
-        "`doTry`",
-        &[&NOTES[..], &["disabled", "steps", "doCatch", "doFinally"]].concat(),
-    );
     let mut clauses = Vec::new();
     for written in
         node.get("doCatch").map(|list| list.list("`doCatch`")).transpose()?.unwrap_or_default()
     {
-        if flag(cx, written, "disabled")? != Some(true) {
-            clauses.push(clause(cx, written, "`doCatch`", &[]));
+        if is_enabled(cx, written) {
+            clauses.push(clause(cx, written, "`doCatch`", grammar::CATCH));
         }
     }
-    let finally = node.get("doFinally").inspect(|finally| {
-        cx.check_keys(finally, "`doFinally`", &[&NOTES[..], &["steps"]].concat())
-    });
+    let finally = node
+        .get("doFinally")
+        .inspect(|finally| cx.check_keys(finally, "`doFinally`", grammar::FINALLY));
     let finally = steps(cx, finally.and_then(|finally| finally.get("steps")));
     Ok(StepKind::Try { steps: steps(cx, node.get("steps")), clauses, finally, rolls_back: false })
 }
 
 /// A route's steps, inside the `onException` items that cover it.
 pub fn with_handlers(cx: &Context, steps: Vec<Step>, handlers: &[&Node]) -> Vec<Step> {
+    let handlers: Vec<_> = handlers.iter().filter(|node| is_enabled(cx, node)).collect();
     let Some(first) = handlers.first() else { return steps };
     let clauses = handlers.iter().map(|node| {
-        let mut branch = clause(cx, node, "`onException`", &["handled", "continued"]);
         if let Some(continued) = node.get("continued") {
             cx.report(
                 Diagnostic::error(
@@ -72,7 +69,9 @@ pub fn with_handlers(cx: &Context, steps: Vec<Step>, handlers: &[&Node]) -> Vec<
                 )
                 .help("put the step that may fail in a `doTry`"),
             );
+            return Branch { condition: None, steps: Vec::new() };
         }
+        let mut branch = clause(cx, node, "`onException`", grammar::ON_EXCEPTION);
         let ending = |kind| Step { span: node.span, kind };
         branch.steps.push(ending(
             match node.get("handled").and_then(|handled| cx.ok(is_handled(cx, handled))) {
@@ -102,16 +101,14 @@ fn is_handled(cx: &Context, node: &Node) -> Result<Option<Expression>> {
     match node.as_str() {
         Some(_) if boolean("handled", &node.text("`handled`")?)? => Ok(None),
         Some(_) => Expression::predicate(cx, &node.span.wrap("false".to_owned())).map(Some),
-        None => expression::read(cx, node, "`handled`", &[], Use::Condition).map(Some),
+        None => {
+            expression::read(cx, node, "`handled`", grammar::EXPRESSION, Use::Condition).map(Some)
+        }
     }
 }
 
-fn clause(cx: &Context, node: &Node, what: &str, more_keys: &[&str]) -> Branch {
-    cx.check_keys(
-        node,
-        what,
-        &[&NOTES[..], &["disabled", "exception", "onWhen", "steps"], more_keys].concat(),
-    );
+fn clause(cx: &Context, node: &Node, what: &str, form: Form) -> Branch {
+    cx.check_keys(node, what, form);
     Branch { condition: cx.ok(condition(cx, node, what)), steps: steps(cx, node.get("steps")) }
 }
 
@@ -146,7 +143,7 @@ fn condition(cx: &Context, node: &Node, what: &str) -> Result<Expression> {
     }
     let when = node
         .get("onWhen")
-        .map(|when| expression::read(cx, when, "`onWhen`", &[], Use::Condition))
+        .map(|when| expression::read(cx, when, "`onWhen`", grammar::EXPRESSION, Use::Condition))
         .transpose()?;
     Ok(Expression::catches(&written.span.wrap(classes.join(",")), when))
 }

@@ -1,14 +1,14 @@
 //! The expression in a step: `simple: ...`, `constant: ...` and the like, perhaps under `expression:`.
 
-use super::{NOTES, fixed, flag};
+use super::{fixed, flag};
+use crate::camel::grammar::{self, LANGUAGES};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::form::{self, Form};
 use crate::simple::{Expression, Store};
 use crate::source::Spanned;
 use crate::yaml::Node;
 
-const LANGUAGES: [&str; 6] =
-    ["simple", "constant", "header", "variable", "exchangeProperty", "tokenize"];
 const OTHER_LANGUAGES: &[&str] = &[
     "csimple",
     "datasonnet",
@@ -38,8 +38,8 @@ pub enum Use {
     Condition,
 }
 
-/// Reads the expression among `node`'s keys. The others must be `own` keys of the step.
-pub fn read(cx: &Context, node: &Node, what: &str, own: &[&str], usage: Use) -> Result<Expression> {
+/// Reads the expression among `node`'s keys. `form` has the step's other keys too.
+pub fn read(cx: &Context, node: &Node, what: &str, form: Form, usage: Use) -> Result<Expression> {
     let holder = node.get("expression").unwrap_or(node);
     if let Some((key, _)) = holder.entries().find(|(key, _)| OTHER_LANGUAGES.contains(&key.value)) {
         return Err(Diagnostic::error(
@@ -49,11 +49,10 @@ pub fn read(cx: &Context, node: &Node, what: &str, own: &[&str], usage: Use) -> 
         )
         .help("use `simple`, which can read fields as in `${body[id]}`"));
     }
-    let mut faults =
-        node.check_keys(what, &[own, &NOTES, &["disabled", "expression"], &LANGUAGES].concat());
+    let mut faults = node.check_keys(what, form);
     faults.extend(
         node.get("expression")
-            .map(|inner| inner.check_keys("`expression`", &LANGUAGES))
+            .map(|inner| inner.check_keys("`expression`", &[LANGUAGES]))
             .unwrap_or_default(),
     );
     let mut languages = node
@@ -61,7 +60,7 @@ pub fn read(cx: &Context, node: &Node, what: &str, own: &[&str], usage: Use) -> 
         .into_iter()
         .chain([node])
         .flat_map(Node::entries)
-        .filter(|(key, _)| LANGUAGES.contains(&key.value));
+        .filter(|(key, _)| form::find(&[LANGUAGES], key).is_some());
     let Some((language, value)) = languages.next() else {
         return Err(faults.into_iter().next().unwrap_or_else(|| {
             Diagnostic::error(Code::MissingKey, node.span, format!("{what} has no expression"))
@@ -79,12 +78,13 @@ pub fn read(cx: &Context, node: &Node, what: &str, own: &[&str], usage: Use) -> 
         .help("remove one"));
     }
 
-    let text_key = if language.value == "tokenize" { "token" } else { "expression" };
+    let options = if language.value == "tokenize" { grammar::TOKENIZE } else { grammar::SOURCE };
+    let text_key = options[0][0].name;
     let what = format!("`{}`", language.value);
     let has_options = value.get(text_key).is_some()
         || value.get("id").is_some() && value.get("resultType").is_some();
     if has_options {
-        cx.check_keys(value, &what, &[text_key, "id", "resultType", "trim", "trimResult"]);
+        cx.check_keys(value, &what, options);
     }
     let source = if has_options { value.required(text_key, &what)? } else { value };
     if source.is_null() && language.value == "constant" {

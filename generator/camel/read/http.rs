@@ -2,34 +2,17 @@
 
 use std::ops::RangeInclusive;
 
-use super::endpoint::{self, Options};
+use super::{Options, endpoint};
+use crate::camel::grammar::components::{AUTHENTICATION, HTTP};
 use crate::camel::route::{Http, StepKind};
 use crate::config::{Setting, check_no_secret};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result, nearest};
+use crate::form;
 use crate::simple::Expression;
 use crate::source::{Span, Spanned};
 use crate::yaml::Node;
 
-const AUTH: [&str; 4] = ["authMethod", "authUsername", "authPassword", "authBearerToken"];
-const SUPPORTED: &[&str] = &[
-    "httpMethod",
-    "throwExceptionOnFailure",
-    "okStatusCodeRange",
-    "skipRequestHeaders",
-    "getWithBody",
-    "deleteWithBody",
-];
-const HARMLESS: &[&str] = &[
-    "authenticationPreemptive",
-    "bridgeEndpoint",
-    "connectionClose",
-    "copyHeaders",
-    "followRedirects",
-    "lazyStartProducer",
-    "skipControlHeaders",
-    "skipResponseHeaders",
-];
 /// How Camel's other options begin. Taken for parameters, they would be sent to the server.
 const UNSUPPORTED: &[&str] = &[
     "authDomain",
@@ -81,8 +64,7 @@ pub fn read(cx: &Context, node: &Node, uri: &Spanned) -> Result<StepKind> {
 
     let path = split_outside_braces(rest, &['?'])[0];
     let is_camels = |key: &str| {
-        [&AUTH, SUPPORTED, HARMLESS].iter().any(|keys| keys.contains(&key))
-            || UNSUPPORTED.iter().any(|start| key.starts_with(start))
+        form::find(HTTP, key).is_some() || UNSUPPORTED.iter().any(|start| key.starts_with(start))
     };
     let (mut options, parameters): (Vec<_>, Vec<_>) =
         parameters.into_iter().partition(|option| is_camels(&option.key));
@@ -101,8 +83,8 @@ pub fn read(cx: &Context, node: &Node, uri: &Spanned) -> Result<StepKind> {
         .filter_map(|pair| pair.split('=').next())
         .chain(parameters.iter().map(|option| option.key.as_str()))
     {
-        if let Some(option) = nearest(key, SUPPORTED.iter().chain(&AUTH).copied())
-            .filter(|option| strsim::osa_distance(key, option) <= 2)
+        if let Some(option) =
+            nearest(key, form::names(HTTP)).filter(|option| strsim::osa_distance(key, option) <= 2)
         {
             cx.report(
                 Diagnostic::warning(
@@ -122,8 +104,7 @@ pub fn read(cx: &Context, node: &Node, uri: &Spanned) -> Result<StepKind> {
     });
     let parameters = parameters.collect::<Result<Vec<_>>>()?;
 
-    let mut options = Options::new(cx, options);
-    options.ignore(HARMLESS);
+    let mut options = Options::new(cx, options, HTTP);
     let http = Http {
         origin: written.span.wrap(origin.to_owned()),
         target: Expression::template(cx, &written.span.wrap(target))?,
@@ -134,7 +115,9 @@ pub fn read(cx: &Context, node: &Node, uri: &Spanned) -> Result<StepKind> {
         sends_headers: options.flag("skipRequestHeaders") != Some(true),
         always_sends_body: [options.flag("getWithBody"), options.flag("deleteWithBody")]
             .contains(&Some(true)),
-        authorization: authorization(&options.take_all(|key| AUTH.contains(&key)))?,
+        authorization: authorization(
+            &options.take_all(|key| form::find(&[AUTHENTICATION], key).is_some()),
+        )?,
     };
     if let Some(option) = options.take_all(|_| true).first() {
         return Err(Diagnostic::error(Code::Unsupported, option.key.span, format!("the option `{}` is not supported", option.key.value))

@@ -4,20 +4,19 @@ mod endpoint;
 mod exception;
 mod expression;
 mod http;
+mod options;
 mod step;
 mod target;
 
-pub use endpoint::Options;
+pub use options::Options;
 
+use super::grammar::{self, components};
 use super::route::Route;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::shared::units;
 use crate::source::Spanned;
 use crate::yaml::Node;
-
-/// Keys that any part of a route may have, and that change nothing.
-const NOTES: [&str; 3] = ["id", "description", "note"];
 
 /// What else Camel allows at the top of a file, and what to do without it.
 const UNSUPPORTED: &[(&[&str], &str)] = &[
@@ -62,7 +61,7 @@ pub fn routes(cx: &Context, document: &Node, routes: &mut Vec<Route>) -> bool {
 fn route(cx: &Context, item: &Node, file_handlers: &[&Node]) -> Result<Option<Route>> {
     let route = match item.entries().next() {
         _ if item.get("route").is_some() => {
-            cx.check_keys(item, "an item that holds a `route`", &["route"]);
+            cx.check_keys(item, "an item that holds a `route`", grammar::WRAPPED_ROUTE);
             item.required("route", "this item")?
         }
         _ if item.get("from").is_some() => item,
@@ -76,25 +75,14 @@ fn route(cx: &Context, item: &Node, file_handlers: &[&Node]) -> Result<Option<Ro
         }
         None => return Err(item.wrong_shape("a route", "a map")),
     };
-    let harmless = [
-        "from",
-        "steps",
-        "autoStartup",
-        "group",
-        "nodePrefixId",
-        "streamCache",
-        "trace",
-        "messageHistory",
-        "logMask",
-        "startupOrder",
-    ];
-    cx.check_keys(route, "a route", &[&NOTES[..], &harmless].concat());
+
+    cx.check_keys(route, "a route", grammar::ROUTE);
     if flag(cx, route, "autoStartup")? == Some(false) {
         return Ok(None);
     }
     let from = route.required("from", "this route")?;
     if from.as_str().is_none() {
-        cx.check_keys(from, "`from`", &[&NOTES[..], &["uri", "parameters", "steps"]].concat());
+        cx.check_keys(from, "`from`", grammar::FROM);
     }
     if let Some((inside, beside)) = from.get("steps").zip(route.get("steps")) {
         return Err(Diagnostic::error(
@@ -110,7 +98,7 @@ fn route(cx: &Context, item: &Node, file_handlers: &[&Node]) -> Result<Option<Ro
     let (own_handlers, items) =
         items.split_at(items.iter().take_while(|item| item.get("onException").is_some()).count());
     let steps = step::each(cx, items);
-    let from = endpoint::read(cx, from)?;
+    let from = endpoint::read(cx, from, components::FROM)?;
     // The file's handlers cover a `direct:` route through whatever calls it.
     let inherited = file_handlers.iter().copied().filter(|_| from.scheme.value != "direct");
     let handlers: Vec<_> =
@@ -127,6 +115,10 @@ fn fixed(cx: &Context, node: &Node, what: &str) -> Result<Spanned> {
 
 fn flag(cx: &Context, map: &Node, key: &str) -> Result<Option<bool>> {
     map.get(key).map(|node| boolean(key, &fixed(cx, node, &format!("`{key}`"))?)).transpose()
+}
+
+fn is_enabled(cx: &Context, map: &Node) -> bool {
+    cx.ok(flag(cx, map, "disabled")) != Some(Some(true))
 }
 
 pub fn boolean(key: &str, value: &Spanned) -> Result<bool> {

@@ -1,45 +1,16 @@
 //! Steps.
 
 use super::expression::{self, Use};
-use super::{NOTES, exception, fixed, flag, target};
+use super::{exception, fixed, is_enabled, target};
+use crate::camel::grammar::{self, COLLECT, STEPS};
 use crate::camel::route::{Branch, Step, StepKind, Target};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::form::{self, Form};
 use crate::shared::units;
 use crate::simple::{Expression, Store};
 use crate::source::{Span, Spanned};
 use crate::yaml::Node;
-
-const STEPS: &[&str] = &[
-    "to",
-    "toD",
-    "choice",
-    "filter",
-    "setBody",
-    "transform",
-    "setHeader",
-    "setHeaders",
-    "setVariable",
-    "setVariables",
-    "setProperty",
-    "removeHeader",
-    "removeHeaders",
-    "removeVariable",
-    "removeProperty",
-    "removeProperties",
-    "marshal",
-    "unmarshal",
-    "convertBodyTo",
-    "log",
-    "stop",
-    "validate",
-    "throwException",
-    "transacted",
-    "step",
-    "split",
-    "doTry",
-    "bean",
-];
 
 /// Other steps of Camel's, and what to do without them.
 const UNSUPPORTED: &[(&[&str], &str)] = &[
@@ -99,15 +70,16 @@ fn step(cx: &Context, item: &Node) -> Result<Vec<Step>> {
         )
         .help(format!("indent it under `{}`, or start a new step with `-`", key.value)));
     }
-    if flag(cx, node, "disabled")? == Some(true) {
+    if !is_enabled(cx, node) {
         return Ok(Vec::new());
     }
-    let reader = Reader { cx, node, what: format!("`{}`", key.value), span: key.span };
+    let form = form::find(&[STEPS], &key).ok_or_else(|| unknown(&key))?.shape.form();
+    let reader = Reader { cx, node, form, what: format!("`{}`", key.value), span: key.span };
     let kind = match key.value {
         "to" | "toD" => target::read(cx, node, key.value == "toD")?,
         "choice" => reader.choice()?,
         "filter" => StepKind::Choice { branches: vec![reader.branch()], otherwise: Vec::new() },
-        "setBody" | "transform" => StepKind::Set(Target::Body, reader.expression(&[], Use::Value)),
+        "setBody" | "transform" => StepKind::Set(Target::Body, reader.expression(Use::Value)),
         "setHeader" => reader.set(Store::Header)?,
         "setVariable" => reader.set(Store::Variable)?,
         "setProperty" => reader.set(Store::Property)?,
@@ -121,15 +93,14 @@ fn step(cx: &Context, item: &Node) -> Result<Vec<Step>> {
         "marshal" => reader.json(StepKind::Marshal)?,
         "unmarshal" => reader.json(StepKind::Unmarshal)?,
         "convertBodyTo" => {
-            let ty = fixed(cx, reader.main_value("type", &[])?, "`type`")?;
+            let ty = fixed(cx, reader.main_value("type")?, "`type`")?;
             StepKind::Set(
                 Target::Body,
                 Some(Expression::body(ty.span).through("convertTo", &[&ty])),
             )
         }
         "log" => {
-            let message =
-                reader.main_value("message", &["loggingLevel", "logName"])?.text("`message`")?;
+            let message = reader.main_value("message")?.text("`message`")?;
             let level = node
                 .get("loggingLevel")
                 .map(|level| fixed(cx, level, "`loggingLevel`"))
@@ -141,7 +112,7 @@ fn step(cx: &Context, item: &Node) -> Result<Vec<Step>> {
         }
         "throwException" => {
             let message = reader
-                .main_value("message", &["exceptionType"])
+                .main_value("message")
                 .or_else(|error| node.get("exceptionType").ok_or(error))?;
             let class = exception::simple_name(
                 node.get("exceptionType").and_then(Node::as_str).unwrap_or("Exception"),
@@ -153,89 +124,91 @@ fn step(cx: &Context, item: &Node) -> Result<Vec<Step>> {
             }
         }
         "split" => reader.split()?,
-        "doTry" => exception::do_try(cx, node)?,
+        "doTry" => {
+            reader.check_keys();
+            exception::do_try(cx, node)?
+        }
         "bean" => {
-            let name = fixed(cx, reader.main_value("ref", &["method"])?, "`ref`")?;
+            let name = fixed(cx, reader.main_value("ref")?, "`ref`")?;
             target::bean(&name, node.get("method").and_then(Node::as_str), false)
         }
         "validate" => reader.validate()?,
         "stop" => {
-            reader.check_keys(&[]);
+            reader.check_keys();
             StepKind::Stop
         }
         // Every call is one transaction already.
         "transacted" | "step" => {
-            reader.check_keys(if key.value == "step" { &["steps"] } else { &["steps", "ref"] });
+            reader.check_keys();
             return Ok(steps(cx, node.get("steps")));
         }
-        name => {
-            return Err(match UNSUPPORTED.iter().find(|(names, _)| names.contains(&name)) {
-                Some((_, help)) => Diagnostic::error(
-                    Code::Unsupported,
-                    key.span,
-                    format!("the step `{name}` is not supported"),
-                )
-                .help(*help),
-                None => Diagnostic::error(
-                    Code::UnknownStep,
-                    key.span,
-                    format!("there is no step `{name}`"),
-                )
-                .suggest(name, STEPS),
-            });
-        }
+        _ => return Err(unknown(&key)),
     };
     Ok(vec![Step { span: key.span, kind }])
+}
+
+fn unknown(&Spanned { value: name, span }: &Spanned<&str>) -> Diagnostic {
+    match UNSUPPORTED.iter().find(|(names, _)| names.contains(&name)) {
+        Some((_, help)) => Diagnostic::error(
+            Code::Unsupported,
+            span,
+            format!("the step `{name}` is not supported"),
+        )
+        .help(*help),
+        None => Diagnostic::error(Code::UnknownStep, span, format!("there is no step `{name}`"))
+            .suggest(name, form::names(&[STEPS])),
+    }
 }
 
 /// Reads what stands under a step's key.
 struct Reader<'a> {
     cx: &'a Context,
     node: &'a Node,
+    form: Form,
     what: String,
     span: Span,
 }
 
 impl<'a> Reader<'a> {
-    fn inner(&self, node: &'a Node, what: &str) -> Self {
-        Self { cx: self.cx, node, what: what.to_owned(), span: node.span }
+    fn inner(&self, node: &'a Node, what: &str, form: Form) -> Self {
+        Self { cx: self.cx, node, form, what: what.to_owned(), span: node.span }
     }
 
-    fn check_keys(&self, own: &[&str]) {
-        self.cx.check_keys(self.node, &self.what, &[own, &NOTES, &["disabled"]].concat());
+    fn check_keys(&self) {
+        self.cx.check_keys(self.node, &self.what, self.form);
     }
 
     /// The value of `key`, which may also be written alone: `log: text`.
-    fn main_value(&self, key: &str, others: &[&str]) -> Result<&'a Node> {
+    fn main_value(&self, key: &str) -> Result<&'a Node> {
         if self.node.as_str().is_some() {
             return Ok(self.node);
         }
-        self.check_keys(&[&[key], others].concat());
+        self.check_keys();
         self.node.required(key, &self.what)
     }
 
-    fn expression(&self, own: &[&str], usage: Use) -> Option<Expression> {
-        self.cx.ok(expression::read(self.cx, self.node, &self.what, own, usage))
+    fn expression(&self, usage: Use) -> Option<Expression> {
+        self.cx.ok(expression::read(self.cx, self.node, &self.what, self.form, usage))
     }
 
     fn branch(&self) -> Branch {
         Branch {
-            condition: self.expression(&["steps"], Use::Condition),
+            condition: self.expression(Use::Condition),
             steps: steps(self.cx, self.node.get("steps")),
         }
     }
 
     fn choice(&self) -> Result<StepKind> {
-        self.check_keys(&["when", "otherwise"]);
+        self.check_keys();
         let mut branches = Vec::new();
         for when in self.node.required("when", &self.what)?.list("`when`")? {
-            if flag(self.cx, when, "disabled")? != Some(true) {
-                branches.push(self.inner(when, "`when`").branch());
+            if is_enabled(self.cx, when) {
+                branches.push(self.inner(when, "`when`", grammar::BRANCH).branch());
             }
         }
         let otherwise = match self.node.get("otherwise") {
-            Some(node) if flag(self.cx, node, "disabled")? != Some(true) => {
-                self.inner(node, "`otherwise`").check_keys(&["steps"]);
+            Some(node) if is_enabled(self.cx, node) => {
+                self.cx.check_keys(node, "`otherwise`", grammar::GROUP);
                 steps(self.cx, node.get("steps"))
             }
             _ => Vec::new(),
@@ -245,7 +218,7 @@ impl<'a> Reader<'a> {
 
     fn validate(&self) -> Result<StepKind> {
         let file = self.cx.sources.file(self.span.file).name();
-        let condition = self.expression(&[], Use::Condition);
+        let condition = self.expression(Use::Condition);
         let holder = self.node.get("expression").unwrap_or(self.node);
         let rule = holder
             .get("simple")
@@ -265,16 +238,7 @@ impl<'a> Reader<'a> {
     }
 
     fn split(&self) -> Result<StepKind> {
-        const COLLECT: &str = "GroupedBodyAggregationStrategy";
-        let own = [
-            "steps",
-            "delimiter",
-            "aggregationStrategy",
-            "stopOnException",
-            "streaming",
-            "shareUnitOfWork",
-        ];
-        let mut list = expression::read(self.cx, self.node, &self.what, &own, Use::Value)?;
+        let mut list = expression::read(self.cx, self.node, &self.what, self.form, Use::Value)?;
         if let Some(delimiter) = self.node.get("delimiter") {
             list = list.through("split", &[&fixed(self.cx, delimiter, "`delimiter`")?]);
         }
@@ -299,7 +263,7 @@ impl<'a> Reader<'a> {
     }
 
     fn set(&self, store: Store) -> Result<StepKind> {
-        let value = self.expression(&["name"], Use::Value);
+        let value = self.expression(Use::Value);
         Ok(StepKind::Set(
             Target::Named(store, self.name(self.node.required("name", &self.what)?, store)?),
             value,
@@ -307,13 +271,16 @@ impl<'a> Reader<'a> {
     }
 
     fn set_each(&self, store: Store, key: &str) -> Result<Vec<Step>> {
-        self.check_keys(&[key]);
+        self.check_keys();
         let items = self.node.required(key, &self.what)?.list(&format!("`{key}`"))?;
         items
             .iter()
-            .filter(|item| self.cx.ok(flag(self.cx, item, "disabled")) != Some(Some(true)))
+            .filter(|item| is_enabled(self.cx, item))
             .map(|item| {
-                Ok(Step { span: item.span, kind: self.inner(item, "this item").set(store)? })
+                Ok(Step {
+                    span: item.span,
+                    kind: self.inner(item, "this item", grammar::SET).set(store)?,
+                })
             })
             .collect()
     }
@@ -336,10 +303,7 @@ impl<'a> Reader<'a> {
     }
 
     fn remove(&self, store: Store, key: &str) -> Result<StepKind> {
-        let pattern = self.name(
-            self.main_value(key, if key == "pattern" { &["excludePattern"] } else { &[] })?,
-            store,
-        )?;
+        let pattern = self.name(self.main_value(key)?, store)?;
         if pattern.contains(['(', '[', '|', '^', '\\', '+', '?']) || pattern.contains(".*") {
             return Err(Diagnostic::error(
                 Code::Unsupported,
@@ -361,11 +325,11 @@ impl<'a> Reader<'a> {
         match self
             .node
             .entries()
-            .find(|(key, _)| !NOTES.contains(&key.value) && key.value != "disabled")
+            .find(|(key, _)| key.value == "json" || form::find(self.form, key).is_none())
         {
             Some((key, options)) if key.value == "json" => {
-                self.check_keys(&["json"]);
-                self.cx.check_keys(options, "`json`", &["id", "library", "prettyPrint"]);
+                self.check_keys();
+                self.cx.check_keys(options, "`json`", grammar::JSON);
                 Ok(kind)
             }
             other => {

@@ -1,7 +1,7 @@
 //! What a `to` step does, by its endpoint.
 
-use super::endpoint::{self, Options};
-use super::{NOTES, fixed, http};
+use super::{Options, endpoint, fixed, http};
+use crate::camel::grammar::{self, components};
 use crate::camel::route::{Endpoint, Sql, StepKind, Target};
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
@@ -12,11 +12,7 @@ use crate::yaml::Node;
 
 pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
     if node.as_str().is_none() {
-        cx.check_keys(
-            node,
-            "`to`",
-            &[&NOTES[..], &["disabled", "uri", "parameters", "variableReceive"]].concat(),
-        );
+        cx.check_keys(node, "`to`", grammar::TO);
     }
     let variable =
         node.get("variableReceive").map(|name| fixed(cx, name, "`variableReceive`")).transpose()?;
@@ -32,7 +28,7 @@ pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
     if http::is_address(cx, &uri) {
         return http::read(cx, node, &uri);
     }
-    let endpoint = endpoint::read(cx, node)?;
+    let endpoint = endpoint::read(cx, node, components::TO)?;
     let Endpoint { scheme, path, .. } = &endpoint;
     if is_dynamic && scheme.value != "sql" && (path.contains("${") || scheme.contains("${")) {
         return Err(Diagnostic::error(
@@ -44,10 +40,7 @@ pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
     }
     let mut options = Options::of(cx, &endpoint);
     let kind = match scheme.as_str() {
-        "direct" => {
-            options.ignore(&["block", "timeout", "failIfNoConsumers", "synchronous"]);
-            StepKind::Call(path.clone())
-        }
+        "direct" => StepKind::Call(path.clone()),
         "sql" => sql(cx, path, variable, &mut options)?,
         "bean" => {
             let method = options.take("method");
@@ -82,14 +75,7 @@ pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
         }
         "log" => {
             let level = level(options.take("level").as_ref())?;
-            options.ignore(&[
-                "showAll",
-                "showBody",
-                "showBodyType",
-                "showExchangePattern",
-                "showHeaders",
-                "multiline",
-            ]);
+
             StepKind::Log {
                 level,
                 message: Expression::template(
@@ -112,7 +98,7 @@ pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
                         "`to: ai-tool` needs `operation=elicit`, `progress`, `approve` or `deny`",
                     )
                     .help("to share steps between tools, use a `direct:` route")
-                    .suggest(other, ["elicit", "progress", "approve", "deny"]));
+                    .suggest(other, components::OPERATIONS));
                 }
             }
         }
@@ -122,13 +108,10 @@ pub fn read(cx: &Context, node: &Node, is_dynamic: bool) -> Result<StepKind> {
                 scheme.span,
                 format!("the component `{other}` is not supported"),
             )
-            .suggest(
-                other,
-                ["direct", "sql", "http", "https", "rest-openapi", "bean", "log", "ai-tool"],
-            ));
+            .suggest(other, components::TO.iter().map(|component| component.scheme)));
         }
     };
-    options.finish(scheme, &[]);
+    options.finish(scheme);
     Ok(kind)
 }
 
@@ -165,7 +148,7 @@ fn sql(
                 output.span,
                 format!("`outputType` cannot be `{}`", output.value),
             )
-            .suggest(&output, ["SelectOne", "SelectList"]));
+            .suggest(&output, components::OUTPUT_TYPES));
         }
         _ => false,
     };
@@ -209,6 +192,6 @@ pub fn level(written: Option<&Spanned>) -> Result<&'static str> {
             written.span,
             format!("there is no logging level `{}`", written.value),
         )
-        .suggest(written, ["ERROR", "WARN", "INFO", "DEBUG", "TRACE"])),
+        .suggest(written, components::LEVELS)),
     }
 }

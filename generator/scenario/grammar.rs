@@ -1,0 +1,93 @@
+//! The keys of scenario files.
+
+use crate::form::Shape::*;
+use crate::form::{Form, Grammar, Key, Shape, key, required};
+
+pub const GRAMMAR: Grammar = Grammar {
+    title: "cameleer-gen scenarios",
+    root: Map(FILE),
+    definitions: &[("step", Either(&[Word(&["restart"]), Either(STEPS)])), ("stub", Map(STUB))],
+};
+
+const TEXTS: Shape = OneOrMore(&Text);
+
+const SETUP: &[Key] = &[
+    key("settings", Dictionary(&Text), "Settings that the server starts with"),
+    key("environment", Dictionary(&Text), "Environment variables that the server starts with"),
+    key("stubs", List(&Named("stub")), "Requests that an API must get, and its replies"),
+];
+
+pub const FILE: Form =
+    &[&[required("scenarios", List(&Map(SCENARIO)), "Each becomes a test, on fresh data")], SETUP];
+
+pub const SCENARIO: Form = &[
+    &[
+        required("request", Text, "What a user asks for"),
+        key("name", Text, "The test's name; by default the request's first words"),
+        key("forms", Flag, "`false` for a client that cannot show forms"),
+        required("steps", List(&Named("step")), "What happens, and what must come of it"),
+    ],
+    SETUP,
+];
+
+pub const STUB: Form = &[&[
+    key("api", Text, "The API, if there are several"),
+    required("request", Text, "A method and a path, such as `GET /books/7`"),
+    key("query", Dictionary(&TEXTS), "Parameters that the request must have"),
+    key("headers", Dictionary(&TEXTS), "Headers that the request must have"),
+    key("body", Any, "What the request's body must fit"),
+    key("times", Number, "How often the request must come"),
+    key("reply", Map(REPLY), "What the API answers"),
+]];
+
+pub const REPLY: Form = &[&[
+    key("status", Number, "200 by default"),
+    key("headers", Dictionary(&Text), "The reply's headers"),
+    key("body", Any, "Text is sent as it is, and anything else as JSON"),
+]];
+
+const WITH: Key = key("with", Dictionary(&Any), "The arguments");
+const BY: Key = key("by", Text, "Who decides; `operator` by default");
+const RESULT: Key = key("result", Any, "What the result must fit");
+const UNLISTED: &str = "Tools that the server must not list; `*` stands for any text";
+const ANSWER: Shape = Either(&[Word(&["accept", "decline", "cancel"]), Dictionary(&Any)]);
+const WORDS: &[Key] = &[
+    key("says", TEXTS, "Text that the result must hold"),
+    key("omits", TEXTS, "Text that the result must not hold"),
+    key("refused", Either(&[Flag, TEXTS]), "`true`, or text that the refusal must hold"),
+];
+const CALL: &[Key] = &[
+    required("call", Text, "Calls this tool"),
+    WITH,
+    key("undeclared", Dictionary(&Any), "Arguments that the tool does not have"),
+    key("answer", OneOrMore(&ANSWER), "The user's answer to each form"),
+    key("asks", TEXTS, "Text that a form must show"),
+    RESULT,
+];
+const DENY: &[Key] = &[
+    required("deny", Text, "Denies the waiting call to this tool"),
+    BY,
+    key("reason", Text, "What the caller is told"),
+];
+const SQL: &[Key] = &[
+    required("sql", Text, "Runs this statement on the server's database"),
+    key("dataSource", Text, "The database, if there are several"),
+    key("rows", List(&Dictionary(&Any)), "The rows that it must give"),
+];
+
+/// The first key of each says which kind of step it is.
+pub const STEPS: &[Shape] = &[
+    Map(&[CALL, WORDS]),
+    Map(&[&[required("read", Text, "Reads the resource at this URI"), RESULT], WORDS]),
+    Map(&[&[required("prompt", Text, "Gets this prompt"), WITH, RESULT], WORDS]),
+    Map(&[&[required("approve", Text, "Approves the waiting call to this tool"), BY], WORDS]),
+    Map(&[DENY, WORDS]),
+    Map(&[&[required("waiting", TEXTS, "The tools of all the calls that wait")]]),
+    Map(&[SQL]),
+    Map(&[&[
+        required("listed", TEXTS, "Tools that the server must list"),
+        key("unlisted", TEXTS, UNLISTED),
+    ]]),
+    Map(&[&[required("unlisted", TEXTS, UNLISTED)]]),
+    Map(&[&[required("restart", Any, "Stops the server, and starts it on the same data")]]),
+];

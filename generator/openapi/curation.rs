@@ -92,6 +92,11 @@ impl Curation {
         }
     }
 
+    pub fn needs_approval(&self, is_write: bool) -> bool {
+        let approval = self.approval.as_ref().map(|approval| approval.value);
+        approval == Some(Approval::Always) || is_write && approval == Some(Approval::Writes)
+    }
+
     pub fn selects(&self, operation: &Operation, name: &str) -> bool {
         let any =
             |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(operation, name));

@@ -71,7 +71,15 @@ impl<'a> Documents<'a> {
 
     /// The node itself or, if it is a reference, what that leads to.
     pub fn follow(&self, mut node: &'a Node) -> Result<&'a Node> {
-        for _ in 0..MAX_HOPS {
+        let mut passed = Vec::new();
+        while !passed.contains(&address_of(node)) {
+            if passed.len() > MAX_HOPS {
+                let message = format!("this ends a chain of more than {MAX_HOPS} references");
+                return Err(
+                    Diagnostic::error(Code::Limit, node.span, message).help("refer to its end")
+                );
+            }
+            passed.push(address_of(node));
             match node.get("$ref") {
                 Some(reference) => node = self.target(reference)?,
                 None => return Ok(node),
@@ -175,7 +183,7 @@ impl Fields for Node {
     }
 
     fn flag(&self, key: &str) -> Option<bool> {
-        self.string(key)?.to_ascii_lowercase().parse().ok()
+        self.get(key)?.as_bool()
     }
 
     fn items(&self, key: &str) -> &[Node] {

@@ -25,7 +25,7 @@ use crate::ir::Handler;
 use crate::ir::request::{Api, Request, Security};
 use crate::source::File;
 use crate::yaml::Node;
-use curation::Curation;
+pub use curation::Curation;
 use documents::{Documents, Shelf, Version};
 use schema::Schemas;
 

@@ -54,11 +54,10 @@ impl<'a> Builder<'a> {
                 key: span.wrap("approval".into()),
                 value: span.wrap(word.into()),
             };
-            match value {
-                Approval::Always => options.push(setting("always")),
-                Approval::Writes if is_write => options.push(setting("always")),
-                Approval::Never => options.insert(0, setting("never")),
-                Approval::Auto | Approval::Writes => {}
+            if self.curation.needs_approval(is_write) {
+                options.push(setting("always"));
+            } else if value == Approval::Never {
+                options.insert(0, setting("never"));
             }
         }
         let destroys = is_write && risk::is_risky(operation);

@@ -11,6 +11,8 @@ pub enum Slot {
     Header(String),
     Variable(String),
     Property(String),
+    /// What HTTP steps send as this header: null unless `setHeader` gave it its value, so never an argument.
+    Outgoing(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,9 +41,13 @@ impl Store {
 }
 
 impl Slot {
+    pub fn outgoing(header: &str) -> Self {
+        Self::Outgoing(header.to_lowercase())
+    }
+
     pub fn store(&self) -> Option<Store> {
         match self {
-            Self::Body => None,
+            Self::Body | Self::Outgoing(_) => None,
             Self::Header(_) => Some(Store::Header),
             Self::Variable(_) => Some(Store::Variable),
             Self::Property(_) => Some(Store::Property),

@@ -1,11 +1,11 @@
 //! Lowers `choice` and `filter`, and joins what their branches have set.
 
-use std::mem::{replace, take};
+use std::mem::take;
 
 use indexmap::IndexMap;
 
 use super::Flow;
-use super::exchange::{Exchange, Held};
+use super::exchange::{Changes, Held, Tested};
 use crate::camel::route::{Branch, Step};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::{Action, Block, Expr, ExprKind, LocalId, Statement, Type};
@@ -15,7 +15,7 @@ use crate::source::Span;
 /// One way through a branch point.
 pub struct Arm {
     pub block: Block,
-    pub exchange: Exchange,
+    pub changes: Changes,
 }
 
 /// What decides between two arms.
@@ -52,14 +52,13 @@ impl Flow<'_> {
             );
         }
 
-        let Some((value, holds_if_null)) = null_test(&test) else {
+        let Some((value, tested, holds_if_null)) = null_test(&test) else {
             let arms = [self.arm(None, then), self.arm(None, rest)];
             return self.join(Test::Holds(test), arms, span, block);
         };
         let hint = self.name_of(&value);
         let (present, local) = self.frame().new_local(&hint, value.ty.present().clone());
-        let (when_null, when_present) =
-            (Some((value.clone(), Expr::null())), Some((value.clone(), local)));
+        let (when_null, when_present) = (Some((tested, Expr::null())), Some((tested, local)));
         let arms = if holds_if_null {
             let null = self.arm(when_null, then);
             [self.arm(when_present, rest), null]
@@ -76,7 +75,7 @@ impl Flow<'_> {
             ExprKind::Local(id) => frame.function.locals[id.0].hint.clone(),
             _ => frame
                 .exchange
-                .slots
+                .slots()
                 .values()
                 .find(|held| held.value.as_ref() == Ok(value))
                 .map_or("value".to_owned(), |held| held.name.clone()),
@@ -85,19 +84,20 @@ impl Flow<'_> {
 
     pub(super) fn arm(
         &mut self,
-        narrowed: Option<(Expr, Expr)>,
+        narrowed: Option<(Tested, Expr)>,
         lower: impl FnOnce(&mut Self, &mut Block),
     ) -> Arm {
-        let before = self.exchange().clone();
-        self.exchange().narrowed.extend(narrowed);
+        let (mark, touches) = (self.exchange().mark(), self.exchange().touched.len());
+        if let Some((tested, value)) = narrowed {
+            self.exchange().narrow(tested, value);
+        }
         let mut block = Block::default();
-        let touches = before.touch_count();
         lower(self, &mut block);
         // What is set on the way to a sure end is never seen by the handler of an exception.
-        if block.diverges && !block.can_fail() {
-            before.touched.borrow_mut().truncate(touches);
+        if block.diverges && self.exchange().touched.len() > touches && !block.can_fail() {
+            self.exchange().touched.truncate(touches);
         }
-        Arm { block, exchange: replace(self.exchange(), before) }
+        Arm { block, changes: self.exchange().rewind(mark) }
     }
 
     fn join(
@@ -128,30 +128,21 @@ impl Flow<'_> {
         };
         block.statements.push(guard);
         block.append(onward.block);
-        *self.exchange() = onward.exchange;
+        self.exchange().apply(onward.changes);
     }
 
     /// Gives each slot that the arms have changed a new local, which each arm yields a value for.
     pub(super) fn merge(&mut self, arms: &mut [&mut Arm], span: Span) -> Vec<Option<LocalId>> {
-        let before = &self.exchange().slots;
         let mut changed: IndexMap<Slot, Held> = IndexMap::new();
-        for (slot, held) in arms
-            .iter()
-            .flat_map(|arm| &arm.exchange.slots)
-            .filter(|(slot, held)| before.get(*slot) != Some(held))
-        {
-            changed.entry(slot.clone()).or_insert_with(|| held.clone()).is_outgoing |=
-                held.is_outgoing;
+        for (slot, held) in arms.iter().flat_map(|arm| &arm.changes.slots) {
+            changed.entry(slot.clone()).or_insert_with(|| held.clone());
         }
+        let mut ends: Vec<_> =
+            arms.iter_mut().map(|arm| self.read_after(arm, changed.keys()).into_iter()).collect();
 
         let mut results = Vec::new();
-        for (slot, held) in &mut changed {
-            let values = arms.iter_mut().map(|arm| {
-                let outer = replace(self.exchange(), take(&mut arm.exchange));
-                let value = self.current(slot).unwrap_or(Ok(Expr::null()));
-                arm.exchange = replace(self.exchange(), outer);
-                value
-            });
+        for held in changed.values_mut() {
+            let values = Vec::from_iter(ends.iter_mut().filter_map(Iterator::next)).into_iter();
             held.value = values.collect::<Result<Vec<_>>>().and_then(|values| {
                 if values.iter().all(|value| *value == values[0] && value.is_constant()) {
                     return Ok(values[0].clone());
@@ -179,10 +170,23 @@ impl Flow<'_> {
             });
         }
         let exchange = self.exchange();
-        exchange.slots.extend(changed);
-        exchange.sent = arms.iter().find_map(|arm| arm.exchange.sent);
-        exchange.is_broken = arms.iter().any(|arm| arm.exchange.is_broken);
+        changed.into_iter().for_each(|(slot, held)| exchange.hold(slot, held));
+        exchange.path.sent = arms.iter().find_map(|arm| arm.changes.path.sent);
+        exchange.path.is_broken = arms.iter().any(|arm| arm.changes.path.is_broken);
         results
+    }
+
+    /// What the slots hold at the end of the arm.
+    fn read_after<'s>(
+        &mut self,
+        arm: &mut Arm,
+        slots: impl Iterator<Item = &'s Slot>,
+    ) -> Vec<Result<Expr>> {
+        let mark = self.exchange().mark();
+        self.exchange().apply(take(&mut arm.changes));
+        let values = slots.map(|slot| self.current(slot).unwrap_or(Ok(Expr::null()))).collect();
+        arm.changes = self.exchange().rewind(mark);
+        values
     }
 
     /// Checks steps that never run. What they set counts as set, to null, once `taken` has been lowered.
@@ -193,12 +197,12 @@ impl Flow<'_> {
     ) {
         let effects = self.frame().function.effects.clone();
         let untaken = self.arm(None, |flow, block| {
-            flow.exchange().is_tolerant = true;
+            flow.exchange().path.is_tolerant = true;
             lower(flow, block);
         });
         self.frame().function.effects = effects;
         taken(self);
-        for (slot, held) in untaken.exchange.slots {
+        for (slot, held) in untaken.changes.slots {
             if self.current(&slot).is_none() {
                 self.exchange().set(slot, &held.name, Expr::null());
             }
@@ -215,15 +219,12 @@ fn branch(test: Test, then: Block, otherwise: Block, results: Vec<Option<LocalId
 }
 
 /// The optional local or argument that `test` compares with null, and whether it holds for null.
-fn null_test(test: &Expr) -> Option<(Expr, bool)> {
+fn null_test(test: &Expr) -> Option<(Expr, Tested, bool)> {
     match &*test.kind {
-        ExprKind::Not(inner) => null_test(inner).map(|(value, holds)| (value, !holds)),
-        ExprKind::IsNull(value)
-            if value.ty.is_optional()
-                && matches!(*value.kind, ExprKind::Local(_) | ExprKind::Argument(_)) =>
-        {
-            Some((value.clone(), true))
+        ExprKind::Not(inner) => {
+            null_test(inner).map(|(value, tested, holds)| (value, tested, !holds))
         }
+        ExprKind::IsNull(value) => Some((value.clone(), Tested::of(value)?, true)),
         _ => None,
     }
 }

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 
 use super::Flow;
-use super::exchange::{Frame, Held, Listing, passed_as, plain_name};
+use super::exchange::Held;
+use super::frame::{Frame, Listing, passed_as, plain_name};
 use crate::camel::route::Route;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::{Action, Block, Expr, ExprKind, Function, SharedRoute, Statement, Type};
@@ -21,7 +22,7 @@ pub struct Variant {
     index: usize,
     /// The slots that it asked its caller about, and what it relies on of each that was set.
     inputs: Vec<(Slot, Option<Held>)>,
-    body_lacks: Vec<String>,
+    body_lacks: IndexSet<String>,
     listings: Vec<(Listing, Vec<String>)>,
     /// Whether missing headers were forgiven.
     is_forgiving: bool,
@@ -37,7 +38,6 @@ fn as_seen_by_callee(held: Option<Held>) -> Option<Held> {
         Ok(value) if held.is_passed() => Held {
             value: Ok(Expr { ty: passed_as(&value.ty), ..Expr::unknown() }),
             name: held.name.to_lowercase(),
-            ..held
         },
         _ => held,
     })
@@ -90,10 +90,10 @@ impl<'a> Flow<'a> {
                 results.push(Some(id));
                 *value = local;
             }
-            self.exchange().slots.insert(slot.clone(), held);
+            self.exchange().hold(slot.clone(), held);
         }
-        self.exchange().touched.borrow_mut().extend(variant.touched.iter().cloned());
-        self.exchange().is_broken |= variant.breaks_exchange;
+        self.exchange().touched.extend(variant.touched.iter().cloned());
+        self.exchange().path.is_broken |= variant.breaks_exchange;
         block.diverges = self.shared[variant.index].function.body.diverges;
         block
             .statements
@@ -127,7 +127,7 @@ impl<'a> Flow<'a> {
     }
 
     fn is_forgiving(&mut self) -> bool {
-        self.exchange().is_tolerant || self.exchange().is_broken
+        self.exchange().path.is_tolerant || self.exchange().path.is_broken
     }
 
     fn fits(&mut self, variant: &Variant) -> bool {
@@ -140,8 +140,8 @@ impl<'a> Flow<'a> {
     fn lower_variant(&mut self, name: &'a str, route: &'a Route) -> Rc<Variant> {
         let mut frame = Frame::new(route.id(), route.from.path.span);
         frame.shared_as = Some(name);
-        frame.exchange.is_tolerant = self.exchange().is_tolerant;
-        frame.exchange.is_broken = self.exchange().is_broken;
+        frame.exchange.path.is_tolerant = self.exchange().path.is_tolerant;
+        frame.exchange.path.is_broken = self.exchange().path.is_broken;
         let was_forgiving = self.is_forgiving();
         self.frames.push(frame);
         let mut body = Block::default();
@@ -150,7 +150,7 @@ impl<'a> Flow<'a> {
         let mut outputs = Vec::new();
         let mut output_names = Vec::new();
         let set: Vec<Slot> =
-            self.exchange().slots.keys().filter(|_| !body.diverges).cloned().collect();
+            self.exchange().slots().keys().filter(|_| !body.diverges).cloned().collect();
         for (slot, held) in
             set.into_iter().filter_map(|slot| Some((slot.clone(), self.held(&slot)?)))
         {
@@ -163,7 +163,7 @@ impl<'a> Flow<'a> {
 
         let frame = self.frames.pop().expect("it was pushed above");
         let ends_surely = body.diverges && !body.can_fail();
-        let touched = frame.exchange.touched.take().into_iter().filter(|_| !ends_surely).collect();
+        let touched = frame.exchange.touched.into_iter().filter(|_| !ends_surely).collect();
         let parameters = frame.inputs.values().flatten().filter_map(|held| {
             match *held.value.as_ref().ok()?.kind {
                 ExprKind::Local(id) => Some(id),
@@ -186,7 +186,7 @@ impl<'a> Flow<'a> {
             listings: frame.listings,
             outputs,
             touched,
-            breaks_exchange: frame.exchange.is_broken,
+            breaks_exchange: frame.exchange.path.is_broken,
         });
         self.shared.push(SharedRoute {
             name: name.to_owned(),

@@ -10,9 +10,12 @@ use super::branch::Arm;
 use super::exchange::Held;
 use crate::camel::route::{Branch, Step, StepKind};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{Action, Block, LocalId, Statement, Type};
-use crate::simple::{EXCEPTION, Store};
+use crate::ir::{Action, Block, Expr, LocalId, Statement, Type};
+use crate::simple::{EXCEPTION, Slot, Store};
 use crate::source::Span;
+
+/// A `doFinally` is compiled twice, so each inside another doubles the code.
+const MAX_FINALLY_DEPTH: usize = 4;
 
 impl Flow<'_> {
     pub(super) fn attempt(
@@ -37,14 +40,24 @@ impl Flow<'_> {
         if finally.is_empty() {
             return with_clauses(self, block);
         }
-        let start = self.exchange().touch_count();
+        let start = self.exchange().touched.len();
         let attempt = self.arm(None, with_clauses);
-        let unsure = start..self.exchange().touch_count();
+        let unsure = start..self.exchange().touched.len();
+        if self.open_finallies == MAX_FINALLY_DEPTH {
+            let message = format!("`doFinally` is nested more than {MAX_FINALLY_DEPTH} deep");
+            self.cx.report(
+                Diagnostic::error(Code::Limit, span, message)
+                    .help("put the inner steps after their `doTry`"),
+            );
+            return self.break_exchange();
+        }
+        self.open_finallies += 1;
         self.guard(attempt, unsure, span, block, |flow, block| {
             flow.steps(finally, block, None);
             flow.steps(&rethrow, block, None);
         });
         self.steps(finally, block, None);
+        self.open_finallies -= 1;
     }
 
     fn guard_steps(
@@ -58,7 +71,7 @@ impl Flow<'_> {
         // The exchange before the first step that can fail, and what is touched until the last such.
         let mut risky = None;
         for step in steps {
-            let (before, start) = (self.exchange().clone(), self.exchange().touch_count());
+            let (before, start) = (self.exchange().mark(), self.exchange().touched.len());
             let mut lowered = Block::default();
             self.steps(std::slice::from_ref(step), &mut lowered, None);
             let diverges = lowered.diverges;
@@ -69,7 +82,7 @@ impl Flow<'_> {
                     StepKind::Choice { .. } | StepKind::Call(_) | StepKind::Try { .. }
                 );
                 risky.get_or_insert((before, start..start)).1.end =
-                    if is_compound { self.exchange().touch_count() } else { start };
+                    if is_compound { self.exchange().touched.len() } else { start };
             }
             if risky.is_some() {
                 attempt.append(lowered)
@@ -87,7 +100,7 @@ impl Flow<'_> {
             };
             return self.untaken(handle, |_| {});
         };
-        let attempt = Arm { block: attempt, exchange: std::mem::replace(self.exchange(), before) };
+        let attempt = Arm { block: attempt, changes: self.exchange().rewind(before) };
         self.guard(attempt, unsure, span, block, handle);
     }
 
@@ -105,15 +118,16 @@ impl Flow<'_> {
         block: &mut Block,
         handle: impl FnOnce(&mut Self, &mut Block),
     ) {
-        let unsure = self.exchange().touched.borrow()[unsure].to_vec();
+        let unsure = self.exchange().touched[unsure].to_vec();
         let mut exception = None;
         let mut handler = self.arm(None, |flow, block| {
             for (slot, name) in unsure {
                 let error = Diagnostic::error(Code::NeverSet, span, format!("`{name}` is read after an exception, but the steps that failed may or may not have set it"))
                     .help("set it again where the exception is handled, or set it before the steps that can fail");
-                flow.exchange().slots.insert(slot, Held { name, value: Err(error), is_outgoing: false });
+                let value = if let Slot::Outgoing(_) = slot { Ok(Expr::null()) } else { Err(error) };
+flow.exchange().hold(slot, Held { name, value });
             }
-            flow.exchange().sent = attempt.exchange.sent;
+            flow.exchange().path.sent = attempt.changes.path.sent;
             exception = Some(flow.hold_exception());
             handle(flow, block);
         });
@@ -122,7 +136,7 @@ impl Flow<'_> {
                 .statements
                 .push(Statement { results: vec![exception], action: Action::Catch(attempt.block) });
             block.append(handler.block);
-            *self.exchange() = handler.exchange;
+            self.exchange().apply(handler.changes);
         } else if let Some(exception) = exception {
             let results = if handler.block.diverges {
                 self.merge(&mut [&mut attempt], span)

@@ -4,16 +4,17 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::Flow;
-use super::exchange::{CONTENT_TYPE, Listing, METHOD, RESPONSE_HEADERS};
+use super::frame::{CONTENT_TYPE, Listing, METHOD, RESPONSE_HEADERS};
+use crate::camel::grammar::components::METHODS;
 use crate::camel::route::{Http, Target};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::request::{Body, Input, Media, Place, Request, Source, Style, is_safe};
 use crate::ir::{Action, Block, Effects, Expr, System, Type};
+use crate::openapi::Curation;
 use crate::shared::secrets;
-use crate::simple::{self, Scope};
+use crate::simple::{self, Scope, Slot, Store};
 use crate::source::Span;
 
-const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 /// The client's own business.
 const NEVER_SENT: [&str; 6] =
     ["connection", "content-length", "content-type", "host", "transfer-encoding", "upgrade"];
@@ -135,7 +136,9 @@ impl Flow<'_> {
                 && !NEVER_SENT.contains(&name.to_lowercase().as_str())
         };
         for name in self.list(Listing::Outgoing).into_iter().filter(is_valid) {
-            let value = self.header_if_whole(&name, span)?;
+            // This fails if an exception may have left the header unset.
+            self.if_whole(&Store::Header.slot(&name), span)?;
+            let value = self.if_whole(&Slot::outgoing(&name), span)?;
             let value = match value.ty.present() {
                 Type::Row(_) | Type::List(_) | Type::Json => continue,
                 Type::Dynamic => Expr::apply("scalar", Type::Dynamic, vec![value]),
@@ -205,7 +208,17 @@ impl Flow<'_> {
         span: Span,
         block: &mut Block,
     ) -> Result<()> {
-        let Outgoing { api, request, path, values, destroys } = outgoing;
+        let Outgoing { api, mut request, path, values, mut destroys } = outgoing;
+        let settings = Curation::read(self.cx, &api);
+        if request.is_write && settings.read_only {
+            let message = format!("the API `{api}` is read-only, but this changes something");
+            return Err(Diagnostic::error(Code::ReadOnlyWrites, span, message)
+                .help(format!("remove this step, or `cameleer.api.{api}.read-only`")));
+        }
+        destroys |= settings.needs_approval(request.is_write);
+        if request.is_write && settings.idempotency_header.is_some() {
+            request.idempotency_header = settings.idempotency_header;
+        }
         let reaches = [System::Api(api.clone())].into();
         self.record(&Effects {
             reaches,

@@ -8,6 +8,7 @@ mod branch;
 mod call;
 mod exception;
 mod exchange;
+mod frame;
 mod http;
 mod operation;
 mod people;
@@ -20,8 +21,8 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-pub use exchange::Entry;
-use exchange::Frame;
+pub use frame::Entry;
+use frame::Frame;
 
 use super::route::Route;
 use crate::context::Context;
@@ -44,6 +45,8 @@ pub struct Flow<'a> {
     rows: HashMap<Span, Vec<Rc<Row>>>,
     /// Reads that may find nothing, if only they find something for one caller. `None` once they have.
     doubtful_reads: IndexMap<Span, Option<Diagnostic>>,
+    /// How many `doFinally` blocks are being lowered.
+    open_finallies: usize,
 }
 
 impl<'a> Flow<'a> {
@@ -64,6 +67,7 @@ impl<'a> Flow<'a> {
             apis: operation::Apis::default(),
             rows: HashMap::new(),
             doubtful_reads: IndexMap::new(),
+            open_finallies: 0,
         }
     }
 

@@ -54,6 +54,15 @@ impl Apis {
         let mut names =
             (1..).map(|number| if number == 1 { base.clone() } else { format!("{base}-{number}") });
         let name = names.find(|name| !self.by_name.contains_key(name)).unwrap_or_default();
+        for (option, setting) in cx.config.under(&format!("cameleer.api.{name}.")) {
+            if ["include", "exclude", "prefix"].contains(&option) || option.starts_with("pin.") {
+                let message =
+                    format!("`{option}` needs an OpenAPI description, and `{name}` has none");
+                cx.report(Diagnostic::error(Code::Unsupported, setting.key.span, message).help(
+                    "remove this setting, and write the request as it should be in its step",
+                ));
+            }
+        }
         self.by_name.insert(
             name.clone(),
             Api { name: name.clone(), servers: vec![server.clone()], server, ..Api::default() },

@@ -168,11 +168,11 @@ impl Flow<'_> {
         let owner = self
             .frames
             .iter()
-            .rposition(|frame| frame.exchange.slots.contains_key(&Slot::Body))
+            .rposition(|frame| frame.exchange.slots().contains_key(&Slot::Body))
             .unwrap_or(0);
         let body = self.frames[owner]
             .exchange
-            .slots
+            .slots()
             .get(&Slot::Body)
             .and_then(|held| held.value.as_ref().ok());
         let may_have = body.is_some_and(|body| match body.ty.present() {
@@ -186,7 +186,7 @@ impl Flow<'_> {
         } else {
             self.frames[owner + 1..]
                 .iter_mut()
-                .for_each(|frame| frame.body_lacks.push(name.to_owned()));
+                .for_each(|frame| _ = frame.body_lacks.insert(name.to_owned()));
         }
         may_have
     }

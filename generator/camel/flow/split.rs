@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use super::Flow;
-use super::exchange::IS_ERROR;
+use super::frame::IS_ERROR;
 use crate::camel::route::{Step, Target};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::{Action, Block, Effects, Expr, ExprKind, Type};
@@ -30,7 +30,7 @@ impl Flow<'_> {
 
         let outside = take(&mut self.frame().function.effects);
         let is_error = self.current(&Store::Header.slot(IS_ERROR));
-        let touches = self.exchange().touch_count();
+        let touches = self.exchange().touched.len();
         let mut collected = Ok(Expr::null());
         let mut part = self.arm(None, |flow, body| {
             let is_last = flow.bind(body, "is_last", Expr::apply("is_last", Type::Bool, vec![index_value.clone(), size.clone()]));
@@ -46,7 +46,7 @@ impl Flow<'_> {
                 flow.cx.report(Diagnostic::error(Code::Unsupported, span, format!("a part of this split sets `{IS_ERROR}`, which is lost when the part ends")).help("follow it with `stop`, which ends the whole call"));
             }
         });
-        self.exchange().touched.borrow_mut().truncate(touches);
+        self.exchange().touched.truncate(touches);
         let inside = std::mem::replace(&mut self.frame().function.effects, outside);
         self.record(&inside)?;
         // The next part's question would come after this part's irreversible step.

@@ -1,7 +1,7 @@
 //! Lowers a list of steps.
 
 use super::Flow;
-use super::exchange::{CONTENT, Entry, Frame, IS_ERROR, Listing};
+use super::frame::{CONTENT, Entry, Frame, IS_ERROR, Listing};
 use crate::camel::route::{Step, StepKind, Target};
 use crate::config::check_no_secret;
 use crate::diagnostic::{Code, Diagnostic, Result};
@@ -39,7 +39,8 @@ impl<'a> Flow<'a> {
 
     /// With `reply`, the place to blame for a bad result, the call ends after these steps.
     pub(super) fn steps(&mut self, steps: &[Step], block: &mut Block, mut reply: Option<Span>) {
-        for (index, step) in steps.iter().enumerate() {
+        let cx = self.cx;
+        for (index, step) in steps.iter().take_while(|_| !cx.has_given_up()).enumerate() {
             if block.diverges {
                 if matches!(steps[index - 1].kind, StepKind::Stop | StepKind::Throw { .. }) {
                     self.cx.report(
@@ -79,7 +80,7 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn break_exchange(&mut self) {
-        self.exchange().is_broken = true;
+        self.exchange().path.is_broken = true;
         self.exchange().set(Slot::Body, "body", Expr::unknown());
     }
 
@@ -168,8 +169,9 @@ impl<'a> Flow<'a> {
             cx.ok(check_no_secret(name, text, name.span));
         }
         self.set(target, value.unwrap_or_else(Expr::unknown), block)?;
-        if let Some(name) = header.filter(|name| !name.to_lowercase().starts_with("camel")) {
-            self.exchange().slots[&Store::Header.slot(name)].is_outgoing = true;
+        if let Some(name) = header.filter(|name| !is_camels(name)) {
+            let value = self.exchange().slots()[&Store::Header.slot(name)].value.clone()?;
+            self.exchange().set(Slot::outgoing(name), name, value);
             self.frame().function.effects.credentials.remove(&name.to_lowercase());
         }
         Ok(())
@@ -182,7 +184,7 @@ impl<'a> Flow<'a> {
             .into_iter()
             .filter(|header| !header.starts_with("Camel"))
         {
-            let value = self.header_if_whole(&header, span)?;
+            let value = self.if_whole(&Store::Header.slot(&header), span)?;
             headers.extend((value.ty != Type::Null).then_some((header, value)));
         }
         let action =
@@ -221,8 +223,16 @@ impl<'a> Flow<'a> {
                 hint.clone_from(name);
             }
         }
-        self.exchange().set(store.slot(name), name, value);
+        self.store(*store, name, value);
         Ok(())
+    }
+
+    /// A header that is set in this way is not sent.
+    fn store(&mut self, store: Store, name: &str, value: Expr) {
+        self.exchange().set(store.slot(name), name, value);
+        if store == Store::Header && !is_camels(name) {
+            self.exchange().set(Slot::outgoing(name), name, Expr::null());
+        }
     }
 
     fn remove(&mut self, store: Store, pattern: &str, except: &[String]) {
@@ -238,7 +248,7 @@ impl<'a> Flow<'a> {
         }) {
             let cleared =
                 if name.eq_ignore_ascii_case(IS_ERROR) { Expr::bool(false) } else { Expr::null() };
-            self.exchange().set(store.slot(name), name, cleared);
+            self.store(store, name, cleared);
         }
     }
 
@@ -246,7 +256,7 @@ impl<'a> Flow<'a> {
     pub(super) fn record(&mut self, step: &Effects) -> Result<()> {
         let Frame { function, exchange, .. } = self.frame();
         let own = &mut function.effects;
-        if let Some((question, sent)) = step.asks.zip(exchange.sent) {
+        if let Some((question, sent)) = step.asks.zip(exchange.path.sent) {
             return Err(Diagnostic::error(
                 Code::QuestionAfterSend,
                 question,
@@ -288,9 +298,13 @@ impl<'a> Flow<'a> {
         own.stops = own.stops.or(step.stops);
         own.reports_progress |= step.reports_progress;
         own.destroys |= step.destroys;
-        exchange.sent = exchange.sent.or(step.sends);
+        exchange.path.sent = exchange.path.sent.or(step.sends);
         Ok(())
     }
+}
+
+fn is_camels(header: &str) -> bool {
+    header.to_lowercase().starts_with("camel")
 }
 
 /// A control header that is misspelt, or not supported, would be ignored in silence.

@@ -27,10 +27,11 @@ impl<'a> Schemas<'a> {
         merged_with: &[&'a Node],
     ) -> Result<Value> {
         if node.as_map().is_none() {
-            return Ok(match node.to_json() {
-                Value::Bool(false) => false.into(),
-                Value::Bool(true) | Value::Null => json!({}),
-                _ => {
+            return Ok(match node.as_bool() {
+                Some(false) => false.into(),
+                Some(true) => json!({}),
+                None if node.is_null() => json!({}),
+                None => {
                     self.ignore(node.span, "this is not a schema");
                     json!({})
                 }

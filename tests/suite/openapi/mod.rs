@@ -9,7 +9,7 @@ mod gitea;
 mod guards;
 mod listing;
 mod loading;
-mod mock;
+pub mod mock;
 mod requests;
 mod results;
 mod schema_suite;

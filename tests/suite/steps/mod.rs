@@ -2,6 +2,7 @@
 
 mod mistakes;
 mod outages;
+mod requests;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,10 +1,15 @@
 //! Diagnostics as a person or a program reads them.
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde_json::json;
 
 use super::{Code, Diagnostic};
 use crate::source::{File, Sources, Span};
+
+/// The renderer's cost grows with what it is given, so it gets at most this many bytes on each side of a place.
+const REACH: usize = 2000;
 
 impl Diagnostic {
     pub fn render(&self, sources: &Sources, colour: bool) -> String {
@@ -18,15 +23,26 @@ impl Diagnostic {
             .as_ref()
             .map(|(span, label)| (*span, AnnotationKind::Context, Some(label)));
         let places: Vec<_> = primary.into_iter().chain(related).collect();
-        let mut files: Vec<_> = places.iter().map(|(span, ..)| sources.file(span.file)).collect();
-        files.dedup_by_key(|file| file.id);
-        for file in &files {
-            let here = || places.iter().filter(|(span, ..)| span.file == file.id);
-            let (start, snippet) =
-                excerpt(file, here().map(|(span, ..)| *span), self.code == Code::BakedSecret);
-            group = group.element(snippet.annotations(here().map(|(span, kind, label)| {
-                let range = span.start as usize - start..span.end as usize - start;
-                kind.span(range).label(label.map(|label| printable(label)))
+        let is_near =
+            |a: Span, b: Span| a.file == b.file && a.start.abs_diff(b.start) as usize <= REACH;
+        for near in places.chunk_by(|a, b| is_near(a.0, b.0)) {
+            let file = sources.file(near[0].0.file);
+            let shown =
+                excerpt(&file, near.iter().map(|(span, ..)| *span), self.code == Code::BakedSecret);
+            let path = printable(&file.path.display().to_string());
+            let (line, column) = file.line_and_column(shown.start as u32);
+            let mut snippet = Snippet::source(file.text[shown.clone()].to_owned()).line_start(line);
+            if column == 1 {
+                snippet = snippet.path(path);
+            } else {
+                // The renderer would count columns from the cut.
+                let (line, column) = file.line_and_column(near[0].0.start);
+                group = group.element(Origin::path(path).line(line).char_column(column));
+            }
+            group = group.element(snippet.annotations(near.iter().map(|(span, kind, label)| {
+                let offset = |at: u32| shown.end.min(at as usize) - shown.start;
+                kind.span(offset(span.start)..offset(span.end))
+                    .label(label.map(|label| printable(label)))
             })));
         }
         if let Some(help) = &self.help {
@@ -51,25 +67,20 @@ impl Diagnostic {
     }
 }
 
-/// The lines that hold `spans`, and their offset. The renderer's cost grows with what it is given.
-fn excerpt(
-    file: &File,
-    spans: impl Iterator<Item = Span>,
-    hide_rest: bool,
-) -> (usize, Snippet<'_, Annotation<'_>>) {
-    let (first, last) = spans.fold((file.text.len(), 0), |(first, last), span| {
-        (first.min(span.start as usize), last.max(span.end as usize))
+/// The lines that hold `spans`, as far as they are within reach.
+fn excerpt(file: &File, spans: impl Iterator<Item = Span>, hide_rest: bool) -> Range<usize> {
+    let text = &file.text;
+    let (first, last) = spans.fold((text.len(), 0), |(first, last), span| {
+        let end = text.floor_char_boundary(span.range().end.min(span.range().start + REACH));
+        (first.min(span.start as usize), last.max(end))
     });
-    let start = file.text[..first].rfind('\n').map_or(0, |at| at + 1);
-    let end = if hide_rest {
-        last
-    } else {
-        file.text[last..].find('\n').map_or(file.text.len(), |at| last + at)
-    };
-    let snippet = Snippet::source(&file.text[start..end])
-        .line_start(file.line_and_column(start as u32).0)
-        .path(printable(&file.path.display().to_string()));
-    (start, snippet)
+    let (low, high) = (
+        text.floor_char_boundary(first.saturating_sub(REACH)),
+        text.floor_char_boundary(last + REACH),
+    );
+    let start = text[low..first].rfind('\n').map_or(low, |at| low + at + 1);
+    let end = text[last..high].find('\n').map_or(high, |at| last + at);
+    start..if hide_rest { last } else { end }
 }
 
 /// Text with no character that a terminal would obey, but for line ends and tabs.

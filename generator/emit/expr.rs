@@ -7,7 +7,6 @@ use indexmap::IndexSet;
 use super::code::{Binding, Code, Form, is_copy};
 use super::function::Printer;
 use super::literal;
-use super::module::row_fields;
 use crate::ir::{Comparison, Expr, ExprKind, Fact, JsonStart, JsonStep, Type};
 
 impl Printer<'_, '_> {
@@ -134,7 +133,8 @@ impl Printer<'_, '_> {
 
     fn field(&mut self, row: &Expr, column: usize) -> Code {
         let Type::Row(of) = row.ty.present() else { unreachable!("only rows have columns") };
-        let (name, ty) = (format!(".{}", row_fields(of)[column]), &of.columns[column].ty);
+        let (name, ty) =
+            (format!(".{}", self.module.symbols.row_fields(of)[column]), &of.columns[column].ty);
         if !row.ty.is_optional() {
             let row = self.code(row);
             return row

@@ -4,7 +4,8 @@ use super::code::{Binding, Code, Form, is_copy};
 use super::layout::{self, BLANK_LINE};
 use super::literal;
 use super::locals::Locals;
-use super::module::{Module, field_names};
+use super::module::Module;
+use super::names::field_names;
 use crate::ir::{Action, Block, Expr, ExprKind, Function, LocalId, Statement, Type};
 
 pub struct Printer<'p, 'm> {

@@ -47,7 +47,7 @@ fn raw(text: &str) -> String {
 }
 
 fn is_plain(c: char) -> bool {
-    matches!(c, '"' | '\'' | '\\') || c.escape_debug().len() == 1
+    matches!(c, ' '..='~') || c.escape_debug().len() == 1
 }
 
 /// One paragraph of comment, each line starting with `prefix`. Nothing in it is Markdown structure,

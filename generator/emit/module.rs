@@ -8,9 +8,9 @@ use indexmap::IndexMap;
 
 use super::function::Printer;
 use super::literal;
-use super::names::{Case, Namespace};
+use super::names::{Case, Namespace, field_names};
 use super::symbols::{Symbols, TYPES};
-use crate::ir::{Argument, Enum, Function, Origin, Program, Query, Row, System, Type};
+use crate::ir::{Argument, Enum, Function, Origin, Program, Query, System, Type};
 
 pub struct Module<'a> {
     pub program: &'a Program,
@@ -229,10 +229,12 @@ impl<'a> Module<'a> {
             );
         }
         let rows = self.symbols.rows_of(&self.path).iter().map(|(row, name)| {
-            let fields = row_fields(row)
-                .into_iter()
+            let fields = self
+                .symbols
+                .row_fields(row)
+                .iter()
                 .zip(&row.columns)
-                .map(|(field, column)| self.field(&field, &column.name, &column.ty, ""));
+                .map(|(field, column)| self.field(field, &column.name, &column.ty, ""));
             declaration("row", &format!("struct {name}"), &fields.collect::<String>())
         });
         let constants = self
@@ -249,15 +251,6 @@ impl<'a> Module<'a> {
 fn declaration(macro_name: &str, item: &str, members: &str) -> String {
     let members = if members.is_empty() { String::new() } else { format!("\n{members}    ") };
     format!("{macro_name}! {{\n    pub {item} {{{members}}}\n}}\n")
-}
-
-pub fn row_fields(row: &Row) -> Vec<String> {
-    field_names(row.columns.iter().map(|column| &column.name))
-}
-
-pub fn field_names<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let mut taken = Namespace::default();
-    names.map(|name| taken.claim(name, Case::Snake)).collect()
 }
 
 /// Indents SQL's later lines, unless a quote spans one of the breaks and so would change.

@@ -6,6 +6,8 @@ use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+const MAX_LENGTH: usize = 80;
+
 const KEYWORDS: &[&str] = &[
     "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue",
     "crate", "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if",
@@ -23,8 +25,12 @@ pub enum Case {
 
 /// A valid identifier. It is ASCII, since module names must be and rustc warns of look-alike letters.
 pub fn identifier(name: &str, case: Case) -> String {
-    let letters = name.nfkd().filter(|c| !is_combining_mark(*c));
-    let ascii: String = letters.map(|c| if c.is_ascii() { c } else { ' ' }).take(80).collect();
+    let ascii: String = if name.is_ascii() {
+        name[..name.len().min(MAX_LENGTH)].to_owned()
+    } else {
+        let letters = name.nfkd().filter(|c| !is_combining_mark(*c));
+        letters.map(|c| if c.is_ascii() { c } else { ' ' }).take(MAX_LENGTH).collect()
+    };
     let convert = match case {
         Case::Snake => str::to_snake_case,
         Case::Type => str::to_upper_camel_case,
@@ -35,6 +41,11 @@ pub fn identifier(name: &str, case: Case) -> String {
         word if word.starts_with(|c: char| c.is_ascii_alphabetic()) => word,
         _ => convert(&format!("value {ascii}")),
     }
+}
+
+pub fn field_names<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let mut taken = Namespace::default();
+    names.map(|name| taken.claim(name, Case::Snake)).collect()
 }
 
 /// Hands out identifiers that differ from each other.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::names::{Case, Namespace};
+use super::names::{Case, Namespace, field_names};
 use crate::ir::{Action, Function, Program, Row, System, Type};
 
 /// What the preludes bring in, and what generated modules declare themselves.
@@ -50,12 +50,19 @@ pub struct Symbols {
     pub routes: Vec<RouteName>,
     /// By the path of the module that declares them.
     rows: HashMap<String, Vec<(Rc<Row>, String)>>,
-    row_paths: HashMap<*const Row, (String, String)>,
+    row_names: HashMap<*const Row, RowNames>,
     /// Each `{{placeholder}}` that handlers read, with its constant. They are added as they are met.
     pub values: IndexMap<String, String>,
     value_names: Namespace,
     /// The path of each SQL constant, by database.
     pub statements: HashMap<String, IndexSet<String>>,
+}
+
+struct RowNames {
+    /// The path of the module that declares it.
+    home: String,
+    name: String,
+    fields: Vec<String>,
 }
 
 /// Variants of one route share a module.
@@ -110,7 +117,7 @@ impl Symbols {
             prompts: modules(&mut program.prompts.iter().map(|prompt| &prompt.listing.name)),
             routes: routes.collect(),
             rows: HashMap::new(),
-            row_paths: HashMap::new(),
+            row_names: HashMap::new(),
             values: IndexMap::new(),
             value_names: Namespace::without(CONSTANTS),
             statements: HashMap::new(),
@@ -142,7 +149,7 @@ impl Symbols {
         let mut namespaces = HashMap::new();
         for (path, function) in tools.chain(resources).chain(prompts).chain(routes) {
             for row in fetched_rows(function) {
-                self.row_paths.entry(Rc::as_ptr(&row)).or_insert_with(|| {
+                self.row_names.entry(Rc::as_ptr(&row)).or_insert_with(|| {
                     let types =
                         namespaces.entry(path.clone()).or_insert_with(|| Namespace::without(TYPES));
                     let is_output = row.hint.to_lowercase().starts_with("output");
@@ -150,8 +157,12 @@ impl Symbols {
                         &if is_output { format!("{} row", row.hint) } else { row.hint.clone() },
                         Case::Type,
                     );
-                    self.rows.entry(path.clone()).or_default().push((row, name.clone()));
-                    (path.clone(), name)
+                    self.rows
+                        .entry(path.clone())
+                        .or_default()
+                        .push((Rc::clone(&row), name.clone()));
+                    let fields = field_names(row.columns.iter().map(|column| &column.name));
+                    RowNames { home: path.clone(), name, fields }
                 });
             }
         }
@@ -163,8 +174,12 @@ impl Symbols {
 
     /// How `module` refers to the row's struct.
     pub fn row(&self, row: &Rc<Row>, module: &str) -> String {
-        let (home, name) = &self.row_paths[&Rc::as_ptr(row)];
+        let RowNames { home, name, .. } = &self.row_names[&Rc::as_ptr(row)];
         if home == module { name.clone() } else { format!("crate::{home}::{name}") }
+    }
+
+    pub fn row_fields(&self, row: &Rc<Row>) -> &[String] {
+        &self.row_names[&Rc::as_ptr(row)].fields
     }
 
     pub fn value(&mut self, placeholder: &str) -> &str {

@@ -125,10 +125,10 @@ impl Checker<'_> {
             Node::Template(parts) => {
                 concat(parts.iter().map(|part| self.value(part)).collect::<Result<_>>()?)
             }
-            Node::Body => match &self.piped {
-                Some(piped) => piped.clone(),
-                None => self.scope.body()?,
-            },
+            Node::Body => {
+                let body = self.piped.clone().map_or_else(|| self.scope.body(), Ok)?;
+                self.copied(body)?
+            }
             Node::Read(store, name) => self.read(*store, name)?,
             Node::Navigate(base, accesses) => self.navigate(base, accesses)?,
             Node::Call(name, arguments) => self.call(name, arguments)?,
@@ -176,7 +176,25 @@ impl Checker<'_> {
         } else {
             span.start += 1
         }
-        self.scope.read(store, span.wrap(name), self.tolerant)
+        let value = self.scope.read(store, span.wrap(name), self.tolerant)?;
+        self.copied(value)
+    }
+
+    /// A constant is written out wherever it is read, so a few steps could double it again and again.
+    fn copied(&self, value: Expr) -> Result<Expr> {
+        const MAX_COPIED: usize = 64 << 20;
+        let mut total = self.cx.copied_text.get();
+        let before = total;
+        value.visit(&mut |inner| total += inner.as_text().map_or(0, str::len));
+        self.cx.copied_text.set(total);
+        if total <= MAX_COPIED || total == before {
+            return Ok(value);
+        }
+        let message =
+            format!("repeated constants add more than {} MiB to the code", MAX_COPIED >> 20);
+        Err(self
+            .error(Code::Limit, "", message)
+            .help("keep long text in a setting or in the database"))
     }
 
     /// `||` if `decisive` is true, else `&&`.

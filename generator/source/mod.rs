@@ -2,7 +2,7 @@
 
 mod span;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -15,6 +15,7 @@ pub struct File {
     pub path: PathBuf,
     /// Without a byte order mark, and with `\n` line ends.
     pub text: String,
+    line_ends: OnceCell<Vec<usize>>,
 }
 
 impl File {
@@ -39,9 +40,13 @@ impl File {
 
     /// Both count from 1, and columns in characters.
     pub fn line_and_column(&self, offset: u32) -> (usize, usize) {
-        let before = &self.text[..self.text.floor_char_boundary(offset as usize)];
-        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
-        (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
+        let offset = self.text.floor_char_boundary(offset as usize);
+        let ends = self
+            .line_ends
+            .get_or_init(|| self.text.match_indices('\n').map(|(at, _)| at).collect());
+        let before = &ends[..ends.partition_point(|end| *end < offset)];
+        let line_start = before.last().map_or(0, |end| end + 1);
+        (before.len() + 1, self.text[line_start..offset].chars().count() + 1)
     }
 }
 
@@ -74,7 +79,12 @@ impl Sources {
     pub fn add(&self, path: &Path, text: &str) -> Rc<File> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let mut files = self.files.borrow_mut();
-        let file = Rc::new(File { id: FileId(files.len() as u32), path: path.to_owned(), text });
+        let file = Rc::new(File {
+            id: FileId(files.len() as u32),
+            path: path.to_owned(),
+            text,
+            line_ends: OnceCell::new(),
+        });
         files.push(Rc::clone(&file));
         file
     }

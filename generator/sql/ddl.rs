@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rusqlite::Connection;
 
+use super::budget::{self, Budget};
 use super::columns::of_declared;
 use super::schema::{Table, TableColumn};
 use super::token::{self, Kind, Token};
@@ -12,10 +13,7 @@ use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::Type;
 use crate::source::{File, Span};
 
-/// Steps of SQLite's virtual machine that one statement may take: a few seconds' worth.
-const MAX_STEPS: i32 = 500_000_000;
-
-pub fn apply(connection: &mut Connection, file: &File) -> Result<()> {
+pub fn apply(connection: &Connection, budget: &Budget, file: &File) -> Result<()> {
     let refused = |start: usize, error: rusqlite::Error| {
         let offset = if let rusqlite::Error::SqlInputError { offset, .. } = error {
             usize::try_from(offset).unwrap_or(0)
@@ -26,23 +24,18 @@ pub fn apply(connection: &mut Connection, file: &File) -> Result<()> {
         let span = file.span(
             at..at + token::tokens(&file.text[at..]).next().map_or(0, |token| token.text.len()),
         );
-        match error.sqlite_error_code() {
-            Some(rusqlite::ErrorCode::OperationInterrupted) => Diagnostic::error(
-                Code::Limit,
-                span,
-                "this statement takes too long to run while generating",
-            )
-            .help("load bulk data some other way"),
-            _ => Diagnostic::error(
+        budget::refusal(&error, span).unwrap_or_else(|| {
+            Diagnostic::error(
                 Code::InvalidSql,
                 span,
                 format!("SQLite refuses this statement: {}", message(&error)),
             )
-            .help("migrations are checked by running them on an empty SQLite database"),
-        }
+            .help("migrations are checked by running them on an empty SQLite database")
+        })
     };
-    connection.progress_handler(MAX_STEPS, Some(|| true)).map_err(|error| refused(0, error))?;
+
     statements(&file.text).into_iter().try_for_each(|(start, sql)| {
+        budget.renew();
         connection.execute_batch(sql).map_err(|error| refused(start, error))
     })
 }

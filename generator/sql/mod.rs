@@ -1,5 +1,6 @@
 //! SQL: its parameters, and what the database says of it.
 
+mod budget;
 mod checked;
 mod columns;
 mod ddl;

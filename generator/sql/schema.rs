@@ -8,6 +8,7 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 
+use super::budget::{self, Budget};
 use super::checked::{self, Checked};
 use super::token::{self, Token};
 use super::{columns, ddl};
@@ -21,6 +22,7 @@ const STATEMENTS: &[&str] = &[
 
 pub struct Schema {
     connection: Connection,
+    budget: Budget,
     /// By name, in lower case.
     pub(super) tables: BTreeMap<String, Table>,
     /// Set while a statement is prepared, if it or a trigger deletes rows.
@@ -46,12 +48,15 @@ impl Schema {
     /// Runs the DDL. `is_ours` says that the user can still change it.
     pub fn build(cx: &Context, files: &[std::rc::Rc<File>], is_ours: bool) -> Result<Self> {
         let internal = |error: rusqlite::Error| {
-            Diagnostic::error(Code::InvalidSql, None, format!("SQLite failed: {error}"))
+            budget::refusal(&error, None).unwrap_or_else(|| {
+                Diagnostic::error(Code::InvalidSql, None, format!("SQLite failed: {error}"))
+            })
         };
         let mut schema = Self::empty().map_err(internal)?;
         for file in files {
-            ddl::apply(&mut schema.connection, file)?;
+            ddl::apply(&schema.connection, &schema.budget, file)?;
         }
+        schema.budget.renew();
         schema.tables = read_tables(&schema.connection).map_err(internal)?;
         for mut misread in ddl::misreadings(&schema.tables, files) {
             misread.is_error = is_ours;
@@ -62,6 +67,7 @@ impl Schema {
 
     fn empty() -> rusqlite::Result<Self> {
         let mut connection = Connection::open_in_memory()?;
+        let budget = Budget::impose(&mut connection)?;
         // Else a misspelt "column" is a string.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, true)?;
@@ -75,12 +81,13 @@ impl Schema {
                 Authorization::Allow
             }
         }))?;
-        Ok(Self { connection, tables: BTreeMap::new(), deletes })
+        Ok(Self { connection, budget, tables: BTreeMap::new(), deletes })
     }
 
     pub fn check(&self, cx: &Context, sql: &Spanned) -> Result<Checked> {
         let tokens = token::code(sql);
         let verb = checked::verb(cx, sql, &tokens, STATEMENTS)?;
+        self.budget.renew();
         self.deletes.store(false, Ordering::Relaxed);
         let statement =
             self.connection.prepare(sql).map_err(|error| self.explain(cx, sql, &tokens, &error))?;
@@ -109,6 +116,9 @@ impl Schema {
         tokens: &[Token],
         error: &rusqlite::Error,
     ) -> Diagnostic {
+        if let Some(refusal) = budget::refusal(error, sql.span) {
+            return refusal;
+        }
         let message = ddl::message(error);
         let at = |code, fragment: &str, message: String| {
             Diagnostic::error(code, cx.sources.narrow(sql.span, fragment), message)

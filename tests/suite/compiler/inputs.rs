@@ -1,6 +1,10 @@
-//! Files as people save them, and input past the limits.
+//! Files as people save them.
 
-use super::folder::{Files, Folder};
+use cameleer_gen::{Inputs, compile};
+use serde_json::json;
+
+use super::folder::{self, Files, Folder};
+use crate::support;
 
 const SPEC: &str = "\
 - from:
@@ -60,71 +64,139 @@ fn the_way_that_files_are_saved_changes_nothing() {
     }
 }
 
-fn route(from: &str, steps: &str) -> String {
-    format!("- from: {{uri: '{from}', steps: [{steps}]}}\n")
+#[test]
+fn an_argument_keeps_its_values_as_they_are_written() {
+    let cases = [
+        (
+            r#"string, enum: ['"a"', '12"', "'b'", 'c, d', ' e', '']"#,
+            json!(["\"a\"", "12\"", "'b'", "c, d", " e", ""]),
+        ),
+        (r#"string, enum: '"a", 12"'"#, json!(["\"a\"", "12\""])),
+        (r#"string, enum: "'tis,dogs'""#, json!(["'tis", "dogs'"])),
+        ("string, enum: [1.10, no, true]", json!(["1.10", "no", "true"])),
+        ("integer, enum: [1, '2']", json!([1, 2])),
+        (r#"integer, enum: '"1", "2"'"#, json!([1, 2])),
+    ];
+    for (written, values) in cases {
+        let spec = format!(
+            "- from: {{uri: 'ai-tool:t', parameters: {{parameter.a: {{type: {written}}}}}}}"
+        );
+        let folder = Folder::with(&[("a.yaml", &spec)]);
+        let (_, compiled) =
+            compile(&Inputs { specs: vec![folder.path("a.yaml")], ..Inputs::default() });
+        assert_eq!(
+            compiled.unwrap().program.tools[0].input_schema["properties"]["a"]["enum"],
+            values
+        );
+    }
 }
 
-fn template(text: &str) -> String {
-    route("ai-tool:t?parameter.a=string", &format!("{{setBody: {{simple: '{text}'}}}}"))
-}
+const API: &str = "\
+openapi: 3.0.3
+paths:
+  /thés:
+    post:
+      operationId: add
+      description: |
+        Adds a tea 🍵
+        to the shelf
+      parameters:
+        - {name: a, in: query, required: true, schema: {type: integer, minimum: 1}}
+      requestBody:
+        content: {application/json: {schema: {$ref: 'the%20parts/tea.yaml'}}}
+";
+const API_AS_JSON: &str = r#"{"openapi": "3.0.3", "paths": {"\/th\u00e9s": {"post": {
+  "operationId": "add", "description": "Adds a tea \ud83c\udf75\nto the shelf\n",
+  "parameters": [{"name": "a", "in": "query", "required": true, "schema": {"type": "integer", "minimum": 1}}],
+  "requestBody": {"content": {"application/json": {"schema": {"$ref": "the parts/tea.yaml"}}}}
+}}}}"#;
+const PART: &str =
+    "additionalProperties: false\nproperties:\n  name: {type: string, nullable: true}\n";
+const SCENARIOS: &str = "\
+scenarios:
+  - request: |
+      Add a thé
+      for me
+    forms: false
+    stubs: [{request: POST /th%C3%A9s, times: 1, reply: {status: 201}}]
+    steps:
+      - {call: add, with: {a: 1}}
+      - {call: add, with: {a: 0}, refused: true}
+";
 
-#[track_caller]
-fn refused(spec: &str, more: &[&str], cause: &str) {
-    let folder = Folder::with(&[("spec.yaml", spec)]);
-    folder.run(&[&["check", "spec.yaml"], more].concat()).fails(cause);
+fn api_crate_of([api, part, scenarios]: [String; 3]) -> Files {
+    let files =
+        [("api.yaml", &api), ("the parts/tea.yaml", &part), ("api.scenarios.yaml", &scenarios)];
+    let folder = Folder::with(&files.map(|(path, text)| (path, text.as_str())));
+    folder.run(&["api.yaml", "--strict", "-o", "out"]).succeeds();
+    folder.files("out")
 }
 
 #[test]
-fn a_file_past_a_limit_is_refused() {
-    refused(
-        &template(&"a".repeat(2000)),
-        &["--prop", "cameleer.limits.spec-size=1KiB"],
-        "spec-size",
-    );
-    refused(&"[".repeat(100_000), &[], "more than 256 levels deep");
-    refused(&"- ".repeat(100_000), &[], "more than 256 levels deep");
-    let doubled = (1..60).map(|level| format!("- &a{level} [*a{0}, *a{0}]\n", level - 1));
-    refused(&format!("- &a0 [x]\n{}", doubled.collect::<String>()), &[], "aliases add more than");
+fn the_way_that_descriptions_and_scenarios_are_saved_changes_nothing() {
+    let clean = api_crate_of([API, PART, SCENARIOS].map(str::to_owned));
+    assert!(clean["tests/scenarios.rs"].contains("refused()"));
+    let ways: [fn(&str) -> String; 6] = [
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
+        |text| format!("%YAML 1.2\n---\n{text}...\n---\n"),
+        |text| text.replace("true", "'True'").replace("false", "\"false\""),
+        |text| text.replace("required: true", "required: yes").replace("false", "no"),
+        |text| text.replace("minimum: 1", "minimum: '1'").replace("201", "'201'"),
+        |text| {
+            text.replace("in: query", "<<: [&q {in: query}, *q]")
+                .replace("{call: add", "{<<: {call: add}")
+        },
+    ];
+    for save in ways {
+        let files = [API, PART, SCENARIOS].map(save);
+        assert!(api_crate_of(files.clone()) == clean, "{files:#?}");
+    }
+    for json in [API_AS_JSON.to_owned(), API_AS_JSON.replace("  ", "\t").replace(": ", ":\t")] {
+        assert!(api_crate_of([&json, PART, SCENARIOS].map(str::to_owned)) == clean, "{json}");
+    }
 }
 
 #[test]
-fn an_expression_past_a_limit_is_refused() {
-    let nested = format!("{}${{body}}{}", "${trim(".repeat(10_000), ")}".repeat(10_000));
-    refused(&template(&nested), &[], "more than 128 levels deep");
-    refused(
-        &template(&format!("${{header.a{}}}", " && header.a".repeat(10_000))),
-        &[],
-        "128 levels",
-    );
-    refused(&template(&r#"{"a": "#.repeat(10_000)), &[], "more than 64 levels deep");
-    let doubling = " ~> ${concat(${body},${body})}".repeat(100);
-    refused(&template(&format!("${{header.a}}{doubling}")), &[], "more than 1000 parts");
-}
-
-/// A tool that calls `direct:r0`, and routes that each call the next this many times.
-fn chain(length: usize, times: usize) -> String {
-    let call = |level: usize| format!("{{removeHeaders: 'x*'}}, {{to: 'direct:r{level}'}}, ");
-    let links =
-        (0..length).map(|level| route(&format!("direct:r{level}"), &call(level + 1).repeat(times)));
-    route("ai-tool:t", &call(0))
-        + &links.collect::<String>()
-        + &route(&format!("direct:r{length}"), "")
+fn a_file_that_cannot_be_read_as_it_is_gets_its_cause_named() {
+    let refused = |path: &str, bytes: &[u8], cause: &str| {
+        let folder = Folder::with(&[
+            ("app.yaml", SPEC),
+            ("app.properties", PROPERTIES),
+            ("sql/1.sql", SCHEMA),
+        ]);
+        std::fs::write(folder.path(path), bytes).unwrap();
+        let run = folder.run(&["check", "app.yaml"]).fails(cause);
+        assert!(run.stderr.contains(path), "{}", run.stderr);
+    };
+    let utf16: Vec<_> =
+        format!("\u{feff}{SPEC}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for path in ["app.yaml", "app.properties", "sql/1.sql", "app.scenarios.yaml"] {
+        refused(path, &utf16, "save it as UTF-8");
+        refused(path, b"\ncaf\xe9", "line 2 is not UTF-8");
+    }
+    refused("app.yaml", SPEC.replace("    ", "\t").as_bytes(), "spaces, not tabs");
+    refused("app.scenarios.yaml", b"scenarios: []\n---\nscenarios: []", "a second document");
 }
 
 #[test]
-fn calls_past_a_limit_are_refused() {
-    refused(&chain(100, 1), &[], "more than 64 deep");
-    let caller =
-        |index| route(&format!("ai-tool:t{index}?parameter.a{index}=string"), "{to: 'direct:r0'}");
-    refused(
-        &(chain(1, 1) + &(0..1000).map(caller).collect::<String>()),
-        &[],
-        "more than 1000 different",
-    );
-}
-
-/// Were it compiled for each call, this would never end.
-#[test]
-fn a_shared_route_is_compiled_once_for_callers_that_are_alike() {
-    Folder::with(&[("spec.yaml", &chain(60, 2))]).run(&["check", "spec.yaml"]).succeeds();
+fn a_checkout_with_crlf_line_ends_is_up_to_date() {
+    let folder = Folder::with(&[]);
+    for (path, text) in folder::files(&support::root().join("specs")) {
+        folder.write(&path, &text);
+    }
+    let commands: [&[&str]; 3] = [
+        &["shop.yaml", "-o", "on-sqlite"],
+        &["shop.yaml", "--properties", "shop-postgres.properties", "-o", "on-postgres"],
+        &["library.yaml", "-o", "library"],
+    ];
+    commands.iter().for_each(|command| _ = folder.run(command).succeeds());
+    for (path, text) in folder.files("") {
+        folder.write(&path, &text.replace('\n', "\r\n"));
+    }
+    let checkout = folder.files("");
+    for command in commands {
+        folder.run(&[command, &["--check"]].concat()).succeeds();
+        folder.run(command).succeeds();
+    }
+    assert!(folder.files("") == checkout);
 }

@@ -1,11 +1,12 @@
 //! The compiler: what it writes, what it refuses, and how it treats the output folder.
 
 mod calls;
+mod editor;
 mod golden;
 mod inputs;
+mod limits;
 mod manual;
 mod ownership;
-mod parsers;
 mod random;
 mod reference;
 

@@ -4,6 +4,10 @@ use crate::support::{self, root};
 
 /// The diagnostics for a tool with these options and steps.
 fn check(options: &str, steps: &str) -> String {
+    check_with("", options, steps)
+}
+
+fn check_with(properties: &str, options: &str, steps: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     std::fs::copy(
         root().join("tests/fixtures/steps/payments.yaml"),
@@ -14,6 +18,7 @@ fn check(options: &str, steps: &str) -> String {
         "- from: {{uri: 'ai-tool:t', parameters: {{parameter.id: string, {options}}}, steps: [{steps}]}}"
     );
     std::fs::write(folder.path().join("spec.yaml"), spec).unwrap();
+    std::fs::write(folder.path().join("spec.properties"), properties).unwrap();
     let output = support::generator()
         .current_dir(&folder)
         .args(["check", "--json", "spec.yaml"])
@@ -65,6 +70,16 @@ fn each_is_named() {
         ("", body(r#"{"reason": ${header.id}}"#), "needs the field `amount`"),
         ("", "{split: {header: id, steps: [{stop: {}}]}}".to_owned(), "only for a refusal"),
         ("", "{to: 'sql:select 1?outputHeader=CamelHttpPath'}".to_owned(), "encodes its values"),
+        (
+            "",
+            "{log: '${date-with-timezone:now:Europe/Pariss:HH}'}".to_owned(),
+            "did you mean `Europe/Paris`",
+        ),
+        (
+            "",
+            "{log: '${date-with-timezone:now:GMT+2:HH}'}".to_owned(),
+            "there is no time zone `GMT+2`",
+        ),
         ("allowedRoles: ''", String::new(), "names no role"),
         ("approval: auto, approvalEndpoint: 'direct:x'", String::new(), "has no effect"),
     ];
@@ -83,4 +98,35 @@ fn a_credential_may_go_to_its_own_host_twice_and_be_replaced_for_another() {
         "{TOKEN}, {{to: 'https://a.invalid'}}, {{to: 'https://a.invalid?x=1'}}, {TOKEN}, {{to: 'https://b.invalid?x=1'}}"
     );
     assert_eq!(check("", &steps).trim(), "[]");
+}
+
+#[test]
+fn the_settings_of_an_api_hold_for_the_steps_that_call_it() {
+    let [get, post] =
+        ["GET", "POST"].map(|method| format!("{{to: 'https://a.invalid?httpMethod={method}'}}"));
+    // Only a tool that needs approval can have this option.
+    let waits = "approvalTimeout: 1m";
+    let cases = [
+        ("read-only=true", "", &post, "is read-only"),
+        ("read-only=true", "", &get, "[]"),
+        ("approval=writes", waits, &post, "[]"),
+        ("approval=writes", waits, &get, "has no effect"),
+        ("approval=always", waits, &get, "[]"),
+        ("pin.tenant=7", "", &get, "needs an OpenAPI description"),
+    ];
+    for (setting, options, step, expected) in cases {
+        let diagnostics = check_with(&format!("cameleer.api.a-invalid.{setting}"), options, step);
+        assert!(diagnostics.contains(expected), "{setting} {step}: {diagnostics}");
+    }
+}
+
+#[test]
+fn a_disabled_handler_is_left_out() {
+    let handler = |disabled| {
+        format!(
+            "{{onException: {{exception: Exception, disabled: {disabled}, steps: [{{to: 'direct:none'}}]}}}}"
+        )
+    };
+    assert!(check("", &handler(false)).contains("there is no route"));
+    assert_eq!(check("", &handler(true)).trim(), "[]");
 }

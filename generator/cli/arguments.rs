@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use cameleer_gen::Inputs;
 use cameleer_gen::shared::secrets;
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,6 +40,13 @@ const PREPARE_EXAMPLES: &str = "\
 Examples:
   cameleer-gen prepare crm.yaml
   cameleer-gen prepare crm.yaml --prop cameleer.datasource.db.url=\"$DATABASE_URL\"";
+
+const SCHEMA_EXAMPLES: &str = "\
+Examples:
+  cameleer-gen schema routes > .cameleer/routes.schema.json
+  cameleer-gen schema scenarios > .cameleer/scenarios.schema.json
+
+Then begin a file with: # yaml-language-server: $schema=.cameleer/routes.schema.json";
 
 const COMPLETIONS_EXAMPLES: &str = "\
 Examples:
@@ -97,9 +104,18 @@ pub enum Command {
         #[command(flatten)]
         inputs: InputArgs,
     },
+    /// Print a JSON Schema with which your editor completes and checks a kind of file
+    #[command(after_help = SCHEMA_EXAMPLES)]
+    Schema { kind: FileKind },
     /// Print a script with which your shell completes these commands
     #[command(after_help = COMPLETIONS_EXAMPLES)]
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FileKind {
+    Routes,
+    Scenarios,
 }
 
 #[derive(Args)]

@@ -7,7 +7,8 @@ mod run;
 mod terminal;
 
 pub use arguments::parse;
-use arguments::{Cli, Command};
+use arguments::{Cli, Command, FileKind};
+use cameleer_gen::editor;
 use clap::CommandFactory;
 pub use terminal::fail;
 use terminal::{print, report, say};
@@ -28,6 +29,14 @@ pub fn execute(cli: Cli) -> Outcome {
             run::run(&inputs.into(), release, server_arguments)
         }
         Some(Command::Init { folder, from_db }) => init::init(&folder, from_db.as_deref()),
+        Some(Command::Schema { kind }) => {
+            let schema = match kind {
+                FileKind::Routes => editor::routes_schema(),
+                FileKind::Scenarios => editor::scenarios_schema(),
+            };
+            print(&format!("{schema:#}\n"));
+            Ok(())
+        }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cameleer-gen", &mut script);

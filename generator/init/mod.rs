@@ -5,6 +5,7 @@ mod starter;
 
 use std::path::Path;
 
+use crate::editor;
 use crate::emit::Files;
 use crate::emit::names::{Case, identifier};
 use crate::output::Plan;
@@ -29,13 +30,31 @@ pub fn init(folder: &Path, database: Option<&str>) -> Result<Project, String> {
         return Err("that is a URL and not a folder; put `--from-db` before it".to_owned());
     }
     let mut project = Project { stem: stem(folder)?, ..Project::default() };
-    let files: Files = match database {
+    let mut files = match database {
         Some(url) => database::files(url, &mut project)?,
         None => starter::files(&mut project),
     };
+    add_editor_schemas(&mut files, folder, &project.stem);
     project.files = files.keys().cloned().collect();
     Plan::handing_over(folder, files)?.apply()?;
     Ok(project)
+}
+
+/// Another project in the same folder may have brought the schemas already.
+fn add_editor_schemas(files: &mut Files, folder: &Path, stem: &str) {
+    let kinds = [
+        ("routes", "yaml", editor::routes_schema()),
+        ("scenarios", "scenarios.yaml", editor::scenarios_schema()),
+    ];
+    for (kind, ending, schema) in kinds {
+        let path = format!(".cameleer/{kind}.schema.json");
+        if let Some(text) = files.get_mut(&format!("{stem}.{ending}")) {
+            text.insert_str(0, &format!("# yaml-language-server: $schema={path}\n"));
+        }
+        if !folder.join(&path).exists() {
+            files.insert(path, format!("{schema:#}\n"));
+        }
+    }
 }
 
 fn is_url(text: &str) -> bool {

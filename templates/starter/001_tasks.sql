@@ -1,4 +1,5 @@
 -- Once the server has applied a migration, it must stay as it is. Put later changes in 002_NAME.sql.
+-- While you only experiment, edit this and delete the database file that the server then names.
 create table tasks (
     id     integer primary key autoincrement,
     title  text not null,

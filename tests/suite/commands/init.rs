@@ -18,6 +18,19 @@ fn the_starter_generates_builds_and_passes_its_scenarios() {
 }
 
 #[test]
+fn each_yaml_file_names_the_schema_that_the_command_prints() {
+    let folder = Folder::with(&[]);
+    folder.run(&["init", "todo"]).succeeds();
+    for (file, kind) in [("todo/todo.yaml", "routes"), ("todo/todo.scenarios.yaml", "scenarios")] {
+        let text = folder.read(file);
+        let path = text.lines().next().unwrap().strip_prefix("# yaml-language-server: $schema=");
+        let printed = folder.run(&["schema", kind]).succeeds().stdout;
+        assert!(printed.contains("$schema"));
+        assert_eq!(folder.read(&format!("todo/{}", path.unwrap())), printed);
+    }
+}
+
+#[test]
 fn nothing_is_written_if_any_file_exists() {
     let folder = Folder::with(&[("todo/todo.properties", "mine")]);
     folder.run(&["init", "todo"]).fails("todo/todo.properties");

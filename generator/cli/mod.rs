@@ -40,7 +40,10 @@ pub fn execute(cli: Cli) -> Outcome {
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cameleer-gen", &mut script);
-            print(&String::from_utf8_lossy(&script));
+            // For bash, clap_complete 4.6 spells a name with a dash in two ways, which then never match.
+            print(
+                &String::from_utf8_lossy(&script).replace("cameleer__subcmd__gen", "cameleer__gen"),
+            );
             Ok(())
         }
     }

@@ -29,6 +29,16 @@ fn every_command_has_examples_and_is_completed() {
 }
 
 #[test]
+#[ignore = "needs bash"]
+fn bash_completes_a_commands_own_options() {
+    let script = Folder::with(&[]).run(&["completions", "bash"]).succeeds().stdout;
+    let typing = "COMP_WORDS=(cameleer-gen run --rel); COMP_CWORD=2
+        _cameleer__gen cameleer-gen --rel run; echo ${COMPREPLY[@]}";
+    let mut bash = std::process::Command::new("bash");
+    assert_eq!(folder::finish(bash.arg("-c").arg(script + typing)).stdout, "--release\n");
+}
+
+#[test]
 fn there_is_no_colour_in_a_pipe_unless_it_is_forced() {
     let tool = |reply| {
         format!("- from: {{uri: 'ai-tool:a', steps: [{{setBody: {{constant: {reply}}}}}]}}")

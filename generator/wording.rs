@@ -10,7 +10,7 @@ pub fn count(number: usize, noun: &str) -> String {
 
 pub fn some_of(names: &[&str]) -> String {
     match names.split_at_checked(MOST_NAMES) {
-        Some((first, more @ [_, ..])) => format!("{} and {} more", first.join(", "), more.len()),
+        Some((first, more @ [_, _, ..])) => format!("{} and {} more", first.join(", "), more.len()),
         _ => names.join(", "),
     }
 }

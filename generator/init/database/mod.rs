@@ -189,16 +189,20 @@ impl Database {
     fn notes(&self, spec: &str) -> Vec<String> {
         let (kept, left_out): (Vec<_>, Vec<_>) =
             self.tables.iter().partition(|table| table.left_out.is_none());
-        let mut names = Vec::from_iter(left_out.iter().map(|table| one_line(&table.label)));
+        let mut hidden = Vec::from_iter(left_out.iter().map(|table| table.label.clone()));
+        let mut personal = Vec::new();
         for table in &kept {
-            let hidden = table.columns.iter().filter(|column| table.objection_to(column).is_some());
-            names
-                .extend(hidden.map(|column| one_line(&format!("{}.{}", table.label, column.name))));
+            let qualified = |column: &str| format!("{}.{column}", table.label);
+            let columns = table.columns.iter().filter(|it| table.objection_to(it).is_some());
+            hidden.extend(columns.map(|column| qualified(&column.name)));
+            personal.extend(table.personal().into_iter().map(qualified));
         }
-        let names = Vec::from_iter(names.iter().map(String::as_str));
         let tables = count(kept.len(), "table");
         let mut notes = vec![format!("The tools read {tables}. Check in {spec} what they show.")];
-        notes.extend((!names.is_empty()).then(|| format!("Left out: {}", some_of(&names))));
+        for (label, names) in [("Left out", hidden), ("Shown, and may be personal", personal)] {
+            let names = some_of(&Vec::from_iter(names.iter().map(String::as_str)));
+            notes.extend((!names.is_empty()).then(|| one_line(&format!("{label}: {names}"))));
+        }
         notes
     }
 }

@@ -42,7 +42,7 @@ pub fn routes(engine: Engine, table: &Table, subject: &str) -> String {
     };
 
     let mut text = format!("\n# The {noun} {}\n", one_line(&table.label));
-    text.extend(table.columns.iter().filter_map(|column| remark(table, column)));
+    text.extend(remarks(table).iter().map(|remark| format!("# {}\n", one_line(remark))));
     let key = with_arguments(table.key());
     if key.is_empty() {
         text += "# It has no primary key to show, so no route gets one row.\n";
@@ -61,15 +61,20 @@ pub fn routes(engine: Engine, table: &Table, subject: &str) -> String {
     text
 }
 
-fn remark(table: &Table, column: &Column) -> Option<String> {
-    let name = one_line(&column.name);
-    match table.objection_to(column) {
-        Some(objection) => Some(format!("# Left out: {name}, which {objection}.\n")),
-        None if column.is_mistyped && !table.is_view => Some(format!(
-            "# Some values of {name} are not of its declared type. `+` takes each as it is.\n"
-        )),
-        None => None,
+fn remarks(table: &Table) -> Vec<String> {
+    let left_out = table.columns.iter().filter_map(|column| {
+        Some(format!("Left out: {}, which {}.", column.name, table.objection_to(column)?))
+    });
+    let mut remarks = Vec::from_iter(left_out);
+    let personal = table.personal().join(", ");
+    remarks
+        .extend((!personal.is_empty()).then(|| format!("Shown, and may be personal: {personal}.")));
+    if table.shown().any(|column| column.is_mistyped) {
+        remarks.push(
+            "`+` takes a value as it is stored, which may not be as its column declares.".into(),
+        );
     }
+    remarks
 }
 
 fn with_arguments(key: Vec<&Column>) -> Vec<(&Column, String)> {
@@ -130,6 +135,7 @@ fn refusal_unless_found(subject: &str) -> String {
             steps:
               - setHeader: {{name: CamelAiToolIsError, constant: true}}
               - setBody: {{constant: No row of {subject} has that key.}}
+              - stop: {{}}
 "
     )
 }

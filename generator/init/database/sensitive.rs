@@ -1,4 +1,4 @@
-//! Guesses from their names which tables and columns hold secrets or card numbers.
+//! Guesses from their names which tables and columns hold secrets, card numbers or personal data.
 
 use heck::ToSnakeCase;
 
@@ -8,13 +8,20 @@ use crate::shared::secrets;
 /// Found anywhere in a name, however its words are joined.
 const SECRET_PARTS: &str = "password passwd passphrase passcode passhash apikey privatekey \
     secretkey securitycode securityanswer recoverycode backupcode resetcode verificationcode \
-    authcode accesscode socialsecurity connectionstring";
-const SECRET_WORDS: &str = "secret secrets pw pwd pin otp totp mfa ssn";
+    authcode accesscode connectionstring";
+const SECRET_WORDS: &str = "secret secrets pw pwd pin otp totp mfa";
 /// As a number, each of these only counts or refers to something.
 const SECRET_TEXT_WORDS: &str =
     "token tokens credential credentials hash digest salt jwt nonce cookie encrypted dsn";
+/// Before `code`, each says that it opens something.
+const LOCKS: &str = "lock unlock door gate alarm entry safe";
 const CARD_PARTS: &str = "cardnum cardno cardnbr creditcard debitcard ccnum";
 const CARD_WORDS: &str = "pan cvv cvv2 cvc cvc2 ccv ccn iban";
+const IDENTITY_PARTS: &str = "socialsecurity nationalinsurance nationalid passport taxid taxnumber \
+    drivinglicen driverlicen driverslicen nhsn";
+const IDENTITY_WORDS: &str = "ssn nino";
+/// Often what the tools are for, so these are only pointed out.
+const PERSONAL_PARTS: &str = "email phone mobile address postcode birth salary diagnos";
 /// A name that ends so tells something about a secret, and is not the secret.
 const HARMLESS_ENDINGS: &str = "at on date time count type brand last4 expires expiry";
 
@@ -26,6 +33,8 @@ pub fn objection(table: &str, column: &Column) -> Option<&'static str> {
         || is_number && name.ends_in("id")
     {
         return None;
+    } else if name.has_part(IDENTITY_PARTS) || name.has_word(IDENTITY_WORDS) {
+        return Some("looks like an identity number");
     }
     let is_of_cards = Name::of(table).ends_in("card cards creditcard creditcards method methods");
     let is_card = name.has_part(CARD_PARTS)
@@ -34,11 +43,19 @@ pub fn objection(table: &str, column: &Column) -> Option<&'static str> {
         || is_of_cards && name.ends_in("number num no code");
     let is_secret_text =
         name.has_word(SECRET_TEXT_WORDS) || secrets::is_secret(&name.words.join("_"));
-    let is_secret =
-        name.has_part(SECRET_PARTS) || name.has_word(SECRET_WORDS) || !is_number && is_secret_text;
+    let is_secret = name.has_part(SECRET_PARTS)
+        || name.has_word(SECRET_WORDS)
+        || name.has_word(LOCKS) && name.ends_in("code")
+        || !is_number && is_secret_text;
     is_card
         .then_some("looks like card or bank details")
         .or(is_secret.then_some("looks like a secret"))
+}
+
+pub fn is_personal(column: &Column) -> bool {
+    let name = Name::of(&column.name);
+    let is_value = column.holds != Holds::Boolean && !name.ends_in("id at");
+    is_value && (name.has_part(PERSONAL_PARTS) || name.has_word("dob"))
 }
 
 /// In such a table a plain `value`, `code` or `id` is the secret.

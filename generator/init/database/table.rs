@@ -67,6 +67,12 @@ impl Table {
         self.columns.iter().filter(|column| self.objection_to(column).is_none())
     }
 
+    /// The names of the columns that are shown, though they look like personal data.
+    pub fn personal(&self) -> Vec<&str> {
+        let personal = self.shown().filter(|column| sensitive::is_personal(column));
+        personal.map(|column| column.name.as_str()).collect()
+    }
+
     /// Empty if there is none, or if it would take a column that is not shown.
     pub fn key(&self) -> Vec<&Column> {
         let mut key = Vec::from_iter(self.columns.iter().filter(|column| column.key.is_some()));

@@ -96,11 +96,14 @@ async fn the_tools_answer_rightly_whatever_the_tables_are_like() {
 #[test]
 fn secrets_are_told_from_their_neighbours() {
     let hidden = "password, PasswordHash, pwd, api_key, accessToken, client_secret, pin int, \
-        cvv int, card_no, CCNum, credit_card, totp_seed, salt, reset_code, private_key_pem, ssn";
+        cvv int, card_no, CCNum, credit_card, totp_seed, salt, reset_code, private_key_pem, ssn, \
+        national_insurance_no, driving_licence, passport_number int, lock_code";
     let shown = "id int, secretary, pinned, company, input_tokens int, CustomerKey int, sort_key, \
-        password_changed_at, has_password boolean, card_last4, credit_card_id int, passenger";
+        password_changed_at, has_password boolean, card_last4, credit_card_id int, passenger, \
+        email, email_verified boolean, date_of_birth, block_code";
     let folder = with_database(&format!("create table t ({shown}, {hidden})"));
-    folder.run(&["init", "crm", "--from-db", DATABASE]).succeeds();
+    let said = folder.run(&["init", "crm", "--from-db", DATABASE]).succeeds().stderr;
+    assert_holds(&said, &["Shown, and may be personal: t.email, t.date_of_birth\n"]);
     let spec = folder.read("crm/crm.yaml");
     for (columns, is_shown) in [(hidden, false), (shown, true)] {
         for name in columns.split(", ").filter_map(|column| column.split(' ').next()) {

@@ -96,12 +96,7 @@ impl Config {
             _ => return Ok(()),
         };
         known.map_or(Ok(()), |known| known.check(&value)).map_err(|expected| {
-            Diagnostic::error(
-                Code::InvalidValue,
-                setting.value.span,
-                format!("`{key}` cannot be `{value}`"),
-            )
-            .help(expected)
+            Diagnostic::cannot_be(key, &setting.value.span.wrap(value)).help(expected)
         })
     }
 
@@ -199,9 +194,12 @@ pub fn placeholders(text: &Spanned<impl AsRef<str>>) -> Result<Vec<std::ops::Ran
 
 fn bad_placeholder(error: placeholder::Error, span: Span) -> Diagnostic {
     match error.missing {
-        Some(_) => Diagnostic::error(Code::MissingSetting, span, error.message)
-            .help("it shapes the code, so set it in the properties file or with `--prop`; write \\{{ for braces that are text"),
-        None => Diagnostic::error(Code::Syntax, span, error.message).help("a placeholder is `{{key}}`, `{{key:default}}` or `{{env:NAME}}`"),
+        Some(_) => Diagnostic::error(Code::MissingSetting, span, error.message).help(
+            "it shapes the code, so set it in the properties file or with `--prop`; write \\{{ \
+             for braces that are text",
+        ),
+        None => Diagnostic::error(Code::Syntax, span, error.message)
+            .help("a placeholder is `{{key}}`, `{{key:default}}` or `{{env:NAME}}`"),
     }
 }
 
@@ -210,12 +208,11 @@ pub fn check_no_secret(name: &str, value: &str, span: Span) -> Result<()> {
     if !secrets::is_written_in(name, value) {
         return Ok(());
     }
-    Err(Diagnostic::error(
-        Code::BakedSecret,
-        span,
-        format!("`{name}` holds a secret, which would be baked into the server"),
-    )
-    .help(
-        "write `{{env:NAME}}` in its place, or a `{{key}}` that is unset until the server starts",
-    ))
+    let help = if secrets::is_written_in(name, units::unquoted(value)) {
+        "write `{{env:NAME}}` in its place, or a `{{key}}` that is unset until the server starts"
+    } else {
+        "remove the quotes, which would be part of the value"
+    };
+    let message = format!("`{name}` holds a secret, which would be baked into the server");
+    Err(Diagnostic::error(Code::BakedSecret, span, message).help(help))
 }

@@ -36,18 +36,25 @@ impl Context {
 
     pub fn report(&self, mut diagnostic: Diagnostic) {
         diagnostic.is_error |= self.strict;
-        if self.errors.get() == MAX_ERRORS
-            && diagnostic.is_error
-            && !self.diagnostics.borrow().contains(&diagnostic)
+
+        let near = |span: Span| self.sources.file(span.file).look_alike_near(span);
+        if diagnostic.is_error
+            && let Some((found, help)) =
+                diagnostic.span.and_then(near).zip(diagnostic.help.as_mut())
         {
+            *help += &format!(" (there is {found} near here, which may be the cause)");
+        }
+        let mut all = self.diagnostics.borrow_mut();
+        if self.has_given_up() || all.contains(&diagnostic) {
+            return;
+        }
+        self.errors.update(|errors| errors + usize::from(diagnostic.is_error));
+        if self.has_given_up() {
             let message =
                 format!("there are more than {MAX_ERRORS} errors, and the rest are not shown");
             diagnostic = Diagnostic::error(Code::Limit, None, message).help("fix these first");
         }
-        let is_error = diagnostic.is_error;
-        if !self.has_given_up() && self.diagnostics.borrow_mut().insert(diagnostic) && is_error {
-            self.errors.update(|errors| errors + 1);
-        }
+        all.insert(diagnostic);
     }
 
     /// Whether nothing more is reported, so that long loops may as well end.

@@ -197,10 +197,9 @@ fn add_keyword(
             }),
         };
         let error = || {
-            Diagnostic::error(
-                Code::InvalidValue,
-                cx.sources.narrow(value.span, text),
-                format!("`{sub_key}` cannot be `{text}`"),
+            Diagnostic::cannot_be(
+                sub_key,
+                &cx.sources.narrow(value.span, text).wrap(text.to_owned()),
             )
         };
         parsed.ok_or_else(|| error().help(format!("expected a value of type {ty}")))

@@ -6,7 +6,7 @@ mod render;
 pub use code::Code;
 pub use render::printable;
 
-use crate::source::Span;
+use crate::source::{Span, Spanned};
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -30,6 +30,10 @@ impl Diagnostic {
 
     pub fn warning(code: Code, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         Self { is_error: false, ..Self::error(code, span, message) }
+    }
+
+    pub fn cannot_be(key: &str, value: &Spanned) -> Self {
+        Self::error(Code::InvalidValue, value.span, format!("`{key}` cannot be `{}`", value.value))
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {

@@ -18,6 +18,11 @@ pub use types::*;
 use crate::shared::redact;
 use crate::source::Span;
 
+/// The tools that a server may have of its own.
+pub const APPROVAL_STATUS: &str = "approval_status";
+pub const DISCOVERY_TOOLS: [&str; 4] =
+    ["search_tools", "describe_tool", "call_read_tool", "call_write_tool"];
+
 #[derive(Default)]
 pub struct Program {
     pub name: String,

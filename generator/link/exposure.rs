@@ -4,14 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::ir::{Handler, Listing, Program};
+use crate::ir::{APPROVAL_STATUS, DISCOVERY_TOOLS, Handler, Listing, Program};
 use crate::shared::tags::{self, Patterns};
 use crate::shared::units;
 
 const TAGS: &str = "camel.server.mcp-tags";
 const DISCOVERY_ABOVE: usize = 100;
-const DISCOVERY_TOOLS: [&str; 4] =
-    ["search_tools", "describe_tool", "call_read_tool", "call_write_tool"];
 
 pub fn settle(cx: &Context, program: &mut Program) {
     cx.ok(expose(cx, program));
@@ -30,9 +28,8 @@ pub fn settle(cx: &Context, program: &mut Program) {
     }
 
     let mut built_in: Vec<&str> = program.resource_tool.as_deref().into_iter().collect();
-    built_in.extend(
-        program.tools.iter().any(|tool| tool.needs_approval()).then_some("approval_status"),
-    );
+    built_in
+        .extend(program.tools.iter().any(|tool| tool.needs_approval()).then_some(APPROVAL_STATUS));
     built_in.extend(DISCOVERY_TOOLS.iter().filter(|_| program.discovery));
     for Listing { name, origin, .. } in program.tools.iter().map(|tool| &tool.listing) {
         cx.ok(check_tool_name(name, origin.span));
@@ -64,8 +61,13 @@ pub fn settle(cx: &Context, program: &mut Program) {
     );
 
     if listings(program).next().is_none() && !cx.has_errors() {
-        cx.report(Diagnostic::error(Code::NoTools, cx.config.get(TAGS).map(|tags| tags.value.span), "the server would have no tool, resource or prompt")
-            .help(format!("start a route with `from: ai-tool:NAME`; where `{TAGS}` is set, give it one of those tags")));
+        let span = cx.config.get(TAGS).map(|tags| tags.value.span);
+        let message = "the server would have no tool, resource or prompt";
+        let help = format!(
+            "start a route with `from: ai-tool:NAME`; where `{TAGS}` is set, give it one of \
+             those tags"
+        );
+        cx.report(Diagnostic::error(Code::NoTools, span, message).help(help));
     }
 }
 

@@ -32,12 +32,17 @@ pub fn program(
     for file in specs {
         let documents = cx.ok(cx.parse(file));
         is_whole &= documents.is_some();
+        if documents.as_ref().is_some_and(Vec::is_empty) {
+            let empty = Diagnostic::warning(Code::NoTools, file.span(0..0), "this spec is empty");
+            cx.report(empty.help("write routes or an OpenAPI description in it"));
+        }
         for document in documents.into_iter().flatten() {
             if !openapi::is_description(&document) {
                 is_whole &= camel::routes(cx, &document, &mut routes);
             } else if program.apis.iter().any(|api| api.name == file.stem()) {
-                cx.report(Diagnostic::error(Code::Duplicate, document.span, format!("two API descriptions are called `{}`", file.stem()))
-                    .help("settings tell them apart by file name, so give each a file with a name of its own"));
+                let message = format!("two API descriptions are called `{}`", file.stem());
+                let help = "settings tell them apart by file name, so give each a file with a name of its own";
+                cx.report(Diagnostic::error(Code::Duplicate, document.span, message).help(help));
             } else if let Some((api, drafts)) = openapi::read(cx, file, document, &file.stem()) {
                 program.apis.push(api);
                 operations.extend(drafts);

@@ -103,14 +103,7 @@ impl Written<'_> {
 
     fn parse<T>(&self, key: &str, read: impl Fn(&str) -> units::Parsed<T>) -> Option<T> {
         let text = self.text(key)?;
-        self.cx.ok(read(&text).map_err(|expected| {
-            Diagnostic::error(
-                Code::InvalidValue,
-                text.span,
-                format!("`{key}` cannot be `{}`", text.value),
-            )
-            .help(expected)
-        }))
+        self.cx.ok(read(&text).map_err(|expected| Diagnostic::cannot_be(key, &text).help(expected)))
     }
 
     fn duration(&self, key: &str) -> Option<Duration> {

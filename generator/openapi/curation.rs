@@ -39,12 +39,10 @@ impl Curation {
     pub fn read(cx: &Context, stem: &str) -> Self {
         let key = |rest: &str| format!("cameleer.api.{stem}.{rest}");
         let value = |rest: &str| cx.ok(cx.config.fixed(&key(rest))).flatten();
-        let wrong = |rest: &str, value: &Spanned| {
-            let message = format!("`{}` cannot be `{}`", key(rest), value.value);
-            Diagnostic::error(Code::InvalidValue, value.span, message)
-        };
+        let wrong = |rest: &str, value: &Spanned| Diagnostic::cannot_be(&key(rest), value);
         let checked = |rest: &str, is_valid: fn(&str) -> bool, help: &str| {
             let value = value(rest)?;
+            let value = value.span.wrap(units::unquoted(&value).to_owned());
             let checked = if is_valid(&value) {
                 Ok(value.value)
             } else {
@@ -54,7 +52,7 @@ impl Curation {
         };
         let patterns = |rest: &str| {
             let Some(list) = value(rest) else { return Vec::new() };
-            let items = list.split(',').map(str::trim).filter(|item| !item.is_empty());
+            let items = units::list(&list);
             let pattern = |text: &str| Pattern {
                 text: text.to_owned(),
                 span: cx.sources.narrow(list.span, text),
@@ -64,7 +62,8 @@ impl Curation {
         let approval = value("approval").and_then(|value| {
             let words = ["auto", "writes", "always", "never"];
             let meanings = [Approval::Auto, Approval::Writes, Approval::Always, Approval::Never];
-            let at = words.iter().position(|word| word.eq_ignore_ascii_case(value.trim()));
+            let at =
+                words.iter().position(|word| word.eq_ignore_ascii_case(units::unquoted(&value)));
             let at = cx.ok(at.ok_or_else(|| wrong("approval", &value).suggest(&value, words)))?;
             Some(value.span.wrap(meanings[at]))
         });

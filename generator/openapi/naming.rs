@@ -2,15 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sha2::{Digest, Sha256};
-
 use super::operation::Operation;
+use crate::ir::{APPROVAL_STATUS, DISCOVERY_TOOLS};
 
 /// Model APIs take 64 characters, and some clients put the server's name in front.
 const MAX_TOOL: usize = 56;
 const MAX_ARGUMENT: usize = 64;
-const BUILT_IN: [&str; 5] =
-    ["approval_status", "call_read_tool", "call_write_tool", "describe_tool", "search_tools"];
+
 pub const REPLY_FIELDS: &str = "replyFields";
 
 /// A name for each operation. Where names are long or shared, a digest of the method and the path
@@ -25,14 +23,14 @@ pub fn tools(operations: &[Operation], prefix: &str) -> Vec<String> {
         }
     });
     let wanted: Vec<String> = wanted.collect();
-    let mut uses: HashMap<&str, usize> = BUILT_IN.into_iter().map(|name| (name, 1)).collect();
+    let built_in = DISCOVERY_TOOLS.into_iter().chain([APPROVAL_STATUS]);
+    let mut uses: HashMap<&str, usize> = built_in.map(|name| (name, 1)).collect();
     wanted.iter().for_each(|name| *uses.entry(name).or_default() += 1);
     let settle = |(name, operation): (&String, &Operation)| {
         if uses[name.as_str()] == 1 && name.len() <= MAX_TOOL {
             return name.clone();
         }
-        let digest = Sha256::digest(operation.label());
-        let digest: String = digest[..3].iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest = &crate::digest(&[&operation.label()])[..6];
         format!("{}_{digest}", without_middle(name, MAX_TOOL - 1 - digest.len()))
     };
     wanted.iter().zip(operations).map(settle).collect()

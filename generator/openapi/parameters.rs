@@ -11,6 +11,9 @@ use crate::diagnostic::Result;
 use crate::ir::request::{Place, Style};
 use crate::yaml::Node;
 
+const LOCATIONS: [&str; 7] =
+    ["path", "query", "querystring", "header", "cookie", "body", "formData"];
+
 /// Headers that the client itself writes.
 const OWN_HEADERS: [&str; 8] = [
     "accept",
@@ -42,6 +45,8 @@ pub fn merged<'a>(documents: &Documents<'a>, levels: &[&'a Node]) -> Result<Vec<
                     .ok_or_else(|| invalid(node.span, format!("a parameter has no `{key}`")))
             };
             let (name, location) = (field("name")?, field("in")?);
+            let is_meant = |known: &&str| known.eq_ignore_ascii_case(location.trim());
+            let location = LOCATIONS.into_iter().find(is_meant).unwrap_or(location);
             let key = match location {
                 "header" => name.to_lowercase(),
                 "body" => String::new(),

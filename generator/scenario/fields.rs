@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::source::Spanned;
 use crate::yaml::Node;
 
@@ -66,12 +66,11 @@ pub fn number<T: std::str::FromStr + PartialOrd + std::fmt::Display>(
 ) -> Result<Option<T>> {
     let Some(text) = text(node, key)? else { return Ok(None) };
     let error = || {
-        Diagnostic::error(
-            Code::InvalidValue,
-            text.span,
-            format!("`{key}` cannot be `{}`", text.value),
-        )
-        .help(format!("write a whole number from {} to {}", range.start(), range.end()))
+        Diagnostic::cannot_be(key, &text).help(format!(
+            "write a whole number from {} to {}",
+            range.start(),
+            range.end()
+        ))
     };
     text.parse().ok().filter(|number| range.contains(number)).map(Some).ok_or_else(error)
 }

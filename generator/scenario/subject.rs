@@ -3,13 +3,10 @@
 use super::fields;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::ir::{Approval, Program};
+use crate::ir::{APPROVAL_STATUS, Approval, DISCOVERY_TOOLS, Program};
 use crate::source::Spanned;
 use crate::sql::DataSources;
 use crate::yaml::Node;
-
-const DISCOVERY_TOOLS: [&str; 4] =
-    ["search_tools", "describe_tool", "call_read_tool", "call_write_tool"];
 
 pub struct Subject<'a> {
     pub cx: &'a Context,
@@ -21,7 +18,7 @@ impl<'a> Subject<'a> {
     pub fn tool(&self, name: Spanned) -> Result<String> {
         let program = self.program;
         let own = program.tools.iter().map(|tool| tool.listing.name.as_str());
-        let status = self.approved_tools().next().map(|_| "approval_status");
+        let status = self.approved_tools().next().map(|_| APPROVAL_STATUS);
         let discovery = DISCOVERY_TOOLS.into_iter().filter(|_| program.discovery);
         let known = own.chain(program.resource_tool.as_deref()).chain(status).chain(discovery);
         self.among(name, Code::UnknownTool, "tool", known)

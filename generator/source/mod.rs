@@ -38,6 +38,24 @@ impl File {
         self.path.parent().unwrap_or(Path::new("")).join(relative)
     }
 
+    /// A character that text pasted from a page often has and that looks like another, on the line of
+    /// `span` or the one before.
+    pub fn look_alike_near(&self, span: Span) -> Option<&'static str> {
+        let (before, after) = self.text.split_at_checked(span.start as usize)?;
+        let mut ends = 0;
+        let before = before.chars().rev().take_while(|c| {
+            ends += usize::from(*c == '\n');
+            ends < 2
+        });
+        let after = after.chars().take_while(|c| *c != '\n');
+        before.take(200).chain(after.take(200)).find_map(|c| match c {
+            '\u{a0}' | '\u{202f}' => Some("a no-break space"),
+            '\u{200b}' | '\u{feff}' => Some("a zero-width space"),
+            '‘' | '’' | '“' | '”' => Some("a curly quote"),
+            _ => None,
+        })
+    }
+
     /// Both count from 1, and columns in characters.
     pub fn line_and_column(&self, offset: u32) -> (usize, usize) {
         let offset = self.text.floor_char_boundary(offset as usize);

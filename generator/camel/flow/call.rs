@@ -64,7 +64,10 @@ impl<'a> Flow<'a> {
             Some(variant) => Rc::clone(variant),
             None if known.len() < MAX_VARIANTS => self.lower_variant(key, route),
             None => {
-                return Err(Diagnostic::error(Code::Limit, name.span, format!("`direct:{key}` is called with more than {MAX_VARIANTS} different sets of types"))
+                let message = format!(
+                    "`direct:{key}` is called with more than {MAX_VARIANTS} different sets of types"
+                );
+                return Err(Diagnostic::error(Code::Limit, name.span, message)
                     .help("have its callers set the same headers"));
             }
         };

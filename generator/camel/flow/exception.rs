@@ -122,10 +122,11 @@ impl Flow<'_> {
         let mut exception = None;
         let mut handler = self.arm(None, |flow, block| {
             for (slot, name) in unsure {
-                let error = Diagnostic::error(Code::NeverSet, span, format!("`{name}` is read after an exception, but the steps that failed may or may not have set it"))
-                    .help("set it again where the exception is handled, or set it before the steps that can fail");
-                let value = if let Slot::Outgoing(_) = slot { Ok(Expr::null()) } else { Err(error) };
-flow.exchange().hold(slot, Held { name, value });
+                let value = match slot {
+                    Slot::Outgoing(_) => Ok(Expr::null()),
+                    _ => Err(unsure_read(&name, span)),
+                };
+                flow.exchange().hold(slot, Held { name, value });
             }
             flow.exchange().path.sent = attempt.changes.path.sent;
             exception = Some(flow.hold_exception());
@@ -149,4 +150,13 @@ flow.exchange().hold(slot, Held { name, value });
             });
         }
     }
+}
+
+fn unsure_read(name: &str, span: Span) -> Diagnostic {
+    let message = format!(
+        "`{name}` is read after an exception, but the steps that failed may or may not have set it"
+    );
+    let help =
+        "set it again where the exception is handled, or set it before the steps that can fail";
+    Diagnostic::error(Code::NeverSet, span, message).help(help)
 }

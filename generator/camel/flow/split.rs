@@ -33,9 +33,17 @@ impl Flow<'_> {
         let touches = self.exchange().touched.len();
         let mut collected = Ok(Expr::null());
         let mut part = self.arm(None, |flow, body| {
-            let is_last = flow.bind(body, "is_last", Expr::apply("is_last", Type::Bool, vec![index_value.clone(), size.clone()]));
+            let is_last = flow.bind(
+                body,
+                "is_last",
+                Expr::apply("is_last", Type::Bool, vec![index_value.clone(), size.clone()]),
+            );
             flow.exchange().set(Slot::Body, "body", item_value);
-            for (name, value) in [("CamelSplitIndex", index_value), ("CamelSplitSize", size), ("CamelSplitComplete", is_last)] {
+            for (name, value) in [
+                ("CamelSplitIndex", index_value),
+                ("CamelSplitSize", size),
+                ("CamelSplitComplete", is_last),
+            ] {
                 flow.exchange().set(Store::Property.slot(name), name, value);
             }
             flow.steps(steps, body, None);
@@ -43,7 +51,11 @@ impl Flow<'_> {
                 collected = flow.whole_body(span);
             }
             if !body.diverges && flow.current(&Store::Header.slot(IS_ERROR)) != is_error {
-                flow.cx.report(Diagnostic::error(Code::Unsupported, span, format!("a part of this split sets `{IS_ERROR}`, which is lost when the part ends")).help("follow it with `stop`, which ends the whole call"));
+                let message = format!(
+                    "a part of this split sets `{IS_ERROR}`, which is lost when the part ends"
+                );
+                let help = "follow it with `stop`, which ends the whole call";
+                flow.cx.report(Diagnostic::error(Code::Unsupported, span, message).help(help));
             }
         });
         self.exchange().touched.truncate(touches);

@@ -42,14 +42,16 @@ impl<'a> Flow<'a> {
         let cx = self.cx;
         for (index, step) in steps.iter().take_while(|_| !cx.has_given_up()).enumerate() {
             if block.diverges {
-                if matches!(steps[index - 1].kind, StepKind::Stop | StepKind::Throw { .. }) {
+                let is_end =
+                    |last: &&Step| matches!(last.kind, StepKind::Stop | StepKind::Throw { .. });
+                if let Some(end) = steps[..index].last().filter(is_end) {
                     self.cx.report(
                         Diagnostic::warning(
                             Code::UnreachableStep,
                             step.span,
                             "this step never runs",
                         )
-                        .related(steps[index - 1].span, "the call ends here")
+                        .related(end.span, "the call ends here")
                         .help("remove it"),
                     );
                 }

@@ -120,8 +120,10 @@ pub fn read(cx: &Context, node: &Node, uri: &Spanned) -> Result<StepKind> {
         )?,
     };
     if let Some(option) = options.take_all(|_| true).first() {
-        return Err(Diagnostic::error(Code::Unsupported, option.key.span, format!("the option `{}` is not supported", option.key.value))
-            .help("the tool's `timeout` bounds a request, `HTTPS_PROXY` sets a proxy, and `rest-openapi` steps have OAuth"));
+        let message = format!("the option `{}` is not supported", option.key.value);
+        let help = "the tool's `timeout` bounds a request, `HTTPS_PROXY` sets a proxy, and \
+                    `rest-openapi` steps have OAuth";
+        return Err(Diagnostic::error(Code::Unsupported, option.key.span, message).help(help));
     }
     Ok(StepKind::Http(Box::new(http)))
 }
@@ -129,8 +131,10 @@ pub fn read(cx: &Context, node: &Node, uri: &Spanned) -> Result<StepKind> {
 fn check_origin(origin: &str, host: &str, span: Span) -> Result<()> {
     check_no_secret("this address", origin, Span { end: span.start, ..span })?;
     if origin.contains("${") {
-        return Err(Diagnostic::error(Code::Unsupported, span, "a call cannot choose the host that a request goes to")
-            .help("write the host here or take it from a `{{setting}}`, and begin the path with `/`; `choice` can pick among hosts"));
+        let message = "a call cannot choose the host that a request goes to";
+        let help = "write the host here or take it from a `{{setting}}`, and begin the path with \
+                    `/`; `choice` can pick among hosts";
+        return Err(Diagnostic::error(Code::Unsupported, span, message).help(help));
     }
     if host.is_empty()
         || !host.contains("{{") && host.contains(|c: char| c.is_whitespace() || "@#\\".contains(c))

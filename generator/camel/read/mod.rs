@@ -65,14 +65,7 @@ fn route(cx: &Context, item: &Node, file_handlers: &[&Node]) -> Result<Option<Ro
             item.required("route", "this item")?
         }
         _ if item.get("from").is_some() => item,
-        Some((key, _)) => {
-            return Err(match UNSUPPORTED.iter().find(|(keys, _)| keys.contains(&key.value)) {
-                Some((_, help)) => Diagnostic::error(Code::Unsupported, key.span, format!("`{}` is not supported", key.value)).help(*help),
-                None => Diagnostic::error(Code::UnknownKey, key.span, format!("expected a route, found `{}`", key.value))
-                    .help("a spec is a list of `- route:` items, or an OpenAPI description with an `openapi` key")
-                    .suggest(key.value, ["route", "from"]),
-            });
-        }
+        Some((key, _)) => return Err(not_a_route(&key)),
         None => return Err(item.wrong_shape("a route", "a map")),
     };
 
@@ -108,6 +101,18 @@ fn route(cx: &Context, item: &Node, file_handlers: &[&Node]) -> Result<Option<Ro
     Ok(Some(Route { id: note("id"), description: note("description"), from, steps }))
 }
 
+fn not_a_route(&Spanned { value: key, span }: &Spanned<&str>) -> Diagnostic {
+    if let Some((_, help)) = UNSUPPORTED.iter().find(|(keys, _)| keys.contains(&key)) {
+        return Diagnostic::error(Code::Unsupported, span, format!("`{key}` is not supported"))
+            .help(*help);
+    }
+    let help =
+        "a spec is a list of `- route:` items, or an OpenAPI description with an `openapi` key";
+    Diagnostic::error(Code::UnknownKey, span, format!("expected a route, found `{key}`"))
+        .help(help)
+        .suggest(key, ["route", "from"])
+}
+
 /// Text that shapes the code, with its placeholders replaced.
 fn fixed(cx: &Context, node: &Node, what: &str) -> Result<Spanned> {
     Ok(node.span.wrap(cx.config.resolve_now(&node.text(what)?)?))
@@ -122,12 +127,5 @@ fn is_enabled(cx: &Context, map: &Node) -> bool {
 }
 
 pub fn boolean(key: &str, value: &Spanned) -> Result<bool> {
-    units::boolean(value).map_err(|expected| {
-        Diagnostic::error(
-            Code::InvalidValue,
-            value.span,
-            format!("`{key}` cannot be `{}`", value.value),
-        )
-        .help(expected)
-    })
+    units::boolean(value).map_err(|expected| Diagnostic::cannot_be(key, value).help(expected))
 }

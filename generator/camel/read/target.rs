@@ -143,12 +143,8 @@ fn sql(
     let select_one = match options.take("outputType") {
         Some(output) if output.eq_ignore_ascii_case("SelectOne") => true,
         Some(output) if !output.eq_ignore_ascii_case("SelectList") => {
-            return Err(Diagnostic::error(
-                Code::InvalidValue,
-                output.span,
-                format!("`outputType` cannot be `{}`", output.value),
-            )
-            .suggest(&output, components::OUTPUT_TYPES));
+            return Err(Diagnostic::cannot_be("outputType", &output)
+                .suggest(&output, components::OUTPUT_TYPES));
         }
         _ => false,
     };

@@ -109,12 +109,8 @@ impl MySql {
         Ok(())
     }
 
-    pub async fn columns(
-        &mut self,
-        cx: &Context,
-        sql: &Spanned,
-        tokens: &[Token<'_>],
-    ) -> Asked<Vec<Column>> {
+    pub async fn columns(&mut self, cx: &Context, sql: &Spanned) -> Asked<Vec<Column>> {
+        let tokens = &token::code_of(Engine::MySql, sql);
         let mut statement = None;
         for text in std::iter::once(sql.value.clone()).chain(returned_rows(sql, tokens)) {
             let prepared = self.connection.prepare(AssertSqlSafe(text).into_sql_str()).await;

@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::Engine;
 use crate::source::{Span, Spanned};
-use crate::sql::token::{self, Token};
+use crate::sql::token;
 
 /// A rollback leaves a sequence advanced, unless the transaction has altered it first.
 const SHIELD_SEQUENCES: &str = "select format('alter sequence %s increment by %s', \
@@ -72,12 +72,7 @@ impl Postgres {
         Ok(self.script(&format!("savepoint asking; {ROUTINES}")).await?)
     }
 
-    pub async fn columns(
-        &mut self,
-        cx: &Context,
-        sql: &Spanned,
-        tokens: &[Token<'_>],
-    ) -> Asked<Vec<Column>> {
+    pub async fn columns(&mut self, cx: &Context, sql: &Spanned) -> Asked<Vec<Column>> {
         self.script("rollback to asking").await?;
         let place = |at: Option<usize>| {
             let token = at.and_then(|at| token::tokens_of(Engine::Postgres, &sql[at..]).next());
@@ -98,7 +93,8 @@ impl Postgres {
             let help = format!("bind it as text, as in `:#name::text::{ty}`");
             return Err(Diagnostic::error(Code::Unsupported, sql.span, message).help(help).into());
         }
-        let adds_nulls = tokens.iter().any(|token| token.is_any(ADDS_NULLS));
+        let adds_nulls =
+            token::code_of(Engine::Postgres, sql).iter().any(|token| token.is_any(ADDS_NULLS));
         let mut columns = Vec::new();
         for column in statement.columns() {
             let (name, ty) = (column.name(), column.type_info());

@@ -97,7 +97,7 @@ impl Server {
 
     /// Prepares the statement, and never runs it.
     pub fn ask(&mut self, cx: &Context, sql: &Spanned, tokens: &[Token]) -> Result<Answer> {
-        let columns = self.runtime.block_on(self.link.columns(cx, sql, tokens));
+        let columns = self.runtime.block_on(self.link.columns(cx, sql));
         let columns = columns.map_err(|failure| match failure {
             Failure::Placed(diagnostic) => *diagnostic,
             Failure::Server(cause) => {
@@ -149,15 +149,10 @@ impl Link {
         Ok(applied.len())
     }
 
-    async fn columns(
-        &mut self,
-        cx: &Context,
-        sql: &Spanned,
-        tokens: &[Token<'_>],
-    ) -> Asked<Vec<Column>> {
+    async fn columns(&mut self, cx: &Context, sql: &Spanned) -> Asked<Vec<Column>> {
         match self {
-            Self::Postgres(link) => link.columns(cx, sql, tokens).await,
-            Self::MySql(link) => link.columns(cx, sql, tokens).await,
+            Self::Postgres(link) => link.columns(cx, sql).await,
+            Self::MySql(link) => link.columns(cx, sql).await,
         }
     }
 

@@ -136,7 +136,8 @@ fn api_crate_of([api, part, scenarios]: [String; 3]) -> Files {
 fn the_way_that_descriptions_and_scenarios_are_saved_changes_nothing() {
     let clean = api_crate_of([API, PART, SCENARIOS].map(str::to_owned));
     assert!(clean["tests/scenarios.rs"].contains("refused()"));
-    let ways: [fn(&str) -> String; 6] = [
+    let ways: [fn(&str) -> String; 7] = [
+        |text| text.replace("query", "Query").replace("integer", "Integer"),
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
         |text| format!("%YAML 1.2\n---\n{text}...\n---\n"),
         |text| text.replace("true", "'True'").replace("false", "\"false\""),
@@ -175,6 +176,11 @@ fn a_file_that_cannot_be_read_as_it_is_gets_its_cause_named() {
         refused(path, b"\ncaf\xe9", "line 2 is not UTF-8");
     }
     refused("app.yaml", SPEC.replace("    ", "\t").as_bytes(), "spaces, not tabs");
+    refused("app.yaml", SPEC.replace("uri: ", "uri:\u{a0}").as_bytes(), "a no-break space");
+    refused("sql/1.sql", SCHEMA.replace("table ", "table\u{a0}").as_bytes(), "a no-break space");
+    refused("app.yaml", SPEC.replace(":#id", "‘a b’").as_bytes(), "a curly quote");
+    refused("app.yaml", b"# Nothing yet.\n", "this spec is empty");
+    refused("app.properties", b"api.token=\"{{env:TOKEN}}\"", "remove the quotes");
     refused("app.scenarios.yaml", b"scenarios: []\n---\nscenarios: []", "a second document");
 }
 

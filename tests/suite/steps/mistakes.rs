@@ -130,3 +130,11 @@ fn a_disabled_handler_is_left_out() {
     assert!(check("", &handler(false)).contains("there is no route"));
     assert_eq!(check("", &handler(true)).trim(), "[]");
 }
+
+#[test]
+fn a_try_whose_every_path_ends_may_have_a_finally() {
+    for end in ["stop", "{throwException: boom}"] {
+        let steps = format!("{{doTry: {{steps: [{end}], doFinally: {{steps: [{{log: done}}]}}}}}}");
+        assert_eq!(check("", &steps).trim(), "[]");
+    }
+}

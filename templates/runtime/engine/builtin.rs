@@ -9,16 +9,9 @@ use super::catalog::{APPROVAL_STATUS, LazyRedactor, Listing, has_role_for};
 use super::content::Contents;
 use super::visit::Visit;
 use super::{Engine, Refusal, result, wording};
-use crate::runtime::definition::{Hints, Server};
+use crate::runtime::definition::Server;
 use crate::runtime::discovery;
 use crate::runtime::handler::Reply;
-
-const READS: Hints = Hints {
-    read_only: Some(true),
-    destructive: Some(false),
-    idempotent: Some(true),
-    open_world: Some(false),
-};
 
 pub struct Builtin {
     pub listing: Listing,
@@ -81,7 +74,7 @@ fn reader(name: &'static str, contents: &Contents) -> Listing {
         description: description.into(),
         input_schema: r#"{"type":"object","properties":{"uri":{"type":"string","description":"A URI from the list, with any {variable} filled in"}},"required":["uri"]}"#.into(),
         output_schema: None,
-        hints: READS,
+        hints: discovery::reads(false),
     }
 }
 
@@ -94,7 +87,7 @@ fn approval_status() -> Listing {
             .into(),
         input_schema: r#"{"type":"object","properties":{"handle":{"type":"string","description":"The handle that the waiting call gave"}},"required":["handle"]}"#.into(),
         output_schema: None,
-        hints: READS,
+        hints: discovery::reads(false),
     }
 }
 

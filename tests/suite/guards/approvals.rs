@@ -152,6 +152,20 @@ async fn without_authentication_a_model_cannot_approve_its_own_call() {
 }
 
 #[tokio::test]
+async fn an_operator_sees_what_is_invisible_and_no_secret_at_any_depth() {
+    let till = till();
+    let (_server, client) = serve(&till).await;
+    let text = "a\u{200b}\u{202e}\u{e0041}";
+    let details = |password| json!({ "users": [{ "name": "jo", "password": password }] });
+    client.call("reset", json!({ "text": text, "details": details("hunter2") })).await;
+    let shown = json!({ "text": text, "details": details("[REDACTED:secret]") });
+    assert_eq!(waiting(&till).await[0]["arguments"], shown);
+    let json = command(&till, &["tool", "approvals", "--json"]).await;
+    assert_has(&json, r"a\u200b\u202e\udb40\udc41");
+    assert_has(&command(&till, &["tool", "approvals"]).await, r"a\u{200b}\u{202e}\u{e0041}");
+}
+
+#[tokio::test]
 async fn past_the_limit_no_more_calls_are_parked() {
     let till = till().prop("cameleer.limits.waiting-approvals", "1");
     let (_server, client) = serve(&till).await;

@@ -19,7 +19,8 @@ use crate::support::{Result, build, load, median};
 /// Each round is 20 calls from a new client, and one from a client that vanishes.
 const CALLS_A_ROUND: u64 = 20;
 const PAUSE: Duration = Duration::from_millis(100);
-/// How much more memory the last fifth of the time may use than the second.
+/// How much more memory the last fifth of the time may use than the second. It rises at first, until
+/// the state store has filled SQLite's page cache of 2 MB.
 const GROWTH: f64 = 1.15;
 
 #[derive(clap::Args)]

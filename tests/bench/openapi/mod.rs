@@ -19,8 +19,8 @@ enum Part {
 
 pub async fn run(options: Options) -> Result<()> {
     let is_wanted = |part| options.only.is_none_or(|only| only == part);
-    // Builds the dependencies, in the profile of a large crate, before a build is timed.
-    build::server("bench-warm-mcp", &["specs/library.yaml", "--prop=cameleer.discovery=on"])?;
+    // Builds the dependencies before a build is timed.
+    build::server("bench-api-mcp", &["tests/bench/peers/api.json"])?;
     if is_wanted(Part::Netbox) {
         large::run("netbox", "yaml").await?;
     }

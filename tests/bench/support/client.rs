@@ -17,6 +17,10 @@ use tokio::process::{ChildStdin, ChildStdout};
 use super::Result;
 use super::process::Process;
 
+const META: &str = "io.modelcontextprotocol";
+const IDENTITY: &str = r#"{"name":"cameleer-bench","version":"0"}"#;
+const FORMS: &str = r#""elicitation":{}"#;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Era {
     Legacy,
@@ -39,6 +43,11 @@ pub struct Client {
     pub last_wait: Duration,
     /// Whether a modern client says that it can show forms.
     pub has_forms: bool,
+}
+
+pub struct Reply {
+    id: u64,
+    text: String,
 }
 
 enum Wire {
@@ -65,56 +74,53 @@ impl Client {
     async fn begin(era: Era, wire: Wire) -> Result<Self> {
         let mut client = Self { era, wire, last_wait: Duration::ZERO, has_forms: false };
         if era == Era::Legacy {
-            let params = json!({"protocolVersion": era.version(), "capabilities": {}, "clientInfo": identity()});
+            let identity: Value = serde_json::from_str(IDENTITY)?;
+            let params = json!({"protocolVersion": era.version(), "capabilities": {}, "clientInfo": identity});
             client.request("initialize", params).await?;
+            let method = "notifications/initialized";
             client
-                .exchange(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+                .exchange(method, None, json!({"jsonrpc": "2.0", "method": method}).to_string())
                 .await?;
         }
         Ok(client)
     }
 
-    /// The result. A protocol error, or a tool's, is an error.
-    pub async fn request(&mut self, method: &str, mut params: Value) -> Result<Value> {
+    pub async fn request(&mut self, method: &str, params: Value) -> Result<Value> {
+        self.send(method, &params).await?.result()
+    }
+
+    /// Leaves the reading of the reply for later. `params` is an object.
+    pub async fn send(&mut self, method: &str, params: &Value) -> Result<Reply> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let mut text = params.to_string();
         if self.era == Era::Modern {
-            let capabilities = if self.has_forms { json!({"elicitation": {}}) } else { json!({}) };
-            params["_meta"] = json!({
-                "io.modelcontextprotocol/protocolVersion": self.era.version(),
-                "io.modelcontextprotocol/clientCapabilities": capabilities,
-                "io.modelcontextprotocol/clientInfo": identity(),
-            });
+            text.pop();
+            let comma = if text.len() > 1 { "," } else { "" };
+            let (version, forms) = (self.era.version(), if self.has_forms { FORMS } else { "" });
+            text += &format!(
+                r#"{comma}"_meta":{{"{META}/protocolVersion":"{version}","{META}/clientCapabilities":{{{forms}}},"{META}/clientInfo":{IDENTITY}}}}}"#
+            );
         }
-        let message = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
-        let text = self.exchange(&message).await?;
-        // A reply may come as the last event of a stream.
-        let event = text.lines().rev().find_map(|line| line.strip_prefix("data:"));
-        let mut response: Value =
-            serde_json::from_str(event.unwrap_or(&text)).map_err(|_| text.as_str())?;
-        if response["id"] != id
-            || !response["result"].is_object()
-            || response["result"]["isError"] == true
-        {
-            return Err(format!("{message} was answered with {response}").into());
-        }
-        Ok(response["result"].take())
-    }
-
-    async fn exchange(&mut self, message: &Value) -> Result<String> {
-        let text = message.to_string();
+        let text = format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{text}}}"#);
+        let subject = params.get("name").unwrap_or(&params["uri"]).as_str();
         let sent = Instant::now();
-        let reply = self.send(message, text).await;
+        let text = self.exchange(method, subject, text).await?;
         self.last_wait = sent.elapsed();
-        reply
+        Ok(Reply { id, text })
     }
 
-    async fn send(&mut self, message: &Value, text: String) -> Result<String> {
+    async fn exchange(
+        &mut self,
+        method: &str,
+        subject: Option<&str>,
+        text: String,
+    ) -> Result<String> {
         match &mut self.wire {
             Wire::Stdio { input, output } => {
                 input.write_all((text + "\n").as_bytes()).await?;
                 let mut line = String::new();
-                if message.get("id").is_some() {
+                if !method.starts_with("notifications/") {
                     output.read_line(&mut line).await?;
                 }
                 Ok(line)
@@ -125,9 +131,8 @@ impl Client {
                     .header("content-type", "application/json")
                     .header("accept", "application/json, text/event-stream")
                     .header("mcp-protocol-version", self.era.version());
-                let subject = message["params"].get("name").unwrap_or(&message["params"]["uri"]);
-                for (name, value) in [("mcp-method", &message["method"]), ("mcp-name", subject)] {
-                    if let (Era::Modern, Some(value)) = (self.era, value.as_str()) {
+                for (name, value) in [("mcp-method", Some(method)), ("mcp-name", subject)] {
+                    if let (Era::Modern, Some(value)) = (self.era, value) {
                         request = request.header(name, value);
                     }
                 }
@@ -137,12 +142,23 @@ impl Client {
                 sender.ready().await?;
                 let mut response = sender.send_request(request.body(text.into())?).await?;
                 *session = response.headers_mut().remove("mcp-session-id").or(session.take());
-                Ok(String::from_utf8(response.collect().await?.to_bytes().into())?)
+                Ok(str::from_utf8(&response.collect().await?.to_bytes())?.to_owned())
             }
         }
     }
 }
 
-fn identity() -> Value {
-    json!({"name": "cameleer-bench", "version": "0"})
+impl Reply {
+    /// A protocol error, or a tool's, is an error.
+    pub fn result(&self) -> Result<Value> {
+        let Self { id, text } = self;
+        // A reply may come as the last event of a stream.
+        let event = text.lines().rev().find_map(|line| line.strip_prefix("data:"));
+        let mut response: Value = serde_json::from_str(event.unwrap_or(text)).unwrap_or_default();
+        let result = &response["result"];
+        if response["id"] != *id || !result.is_object() || result["isError"] == true {
+            return Err(format!("request {id} was answered with {text}").into());
+        }
+        Ok(response["result"].take())
+    }
 }

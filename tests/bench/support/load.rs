@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
-use super::client::{Client, Era};
+use super::client::{Client, Era, Reply};
 use super::process::Process;
 use super::{Result, percentile};
 
@@ -49,8 +49,11 @@ pub async fn measure(
 ) -> Result<Figures> {
     let (clients, warm_up) = drive(clients, workload, WARM_UP).await?;
     let (start, cpu_before) = (Instant::now(), server.cpu()?);
-    let (_clients, latencies) = drive(clients, workload, duration).await?;
+    let (_clients, answers) = drive(clients, workload, duration).await?;
     let (elapsed, cpu) = (start.elapsed(), server.cpu()? - cpu_before);
+    // Only now, or the checking would set the pace for a fast server, and share its cores.
+    warm_up.iter().chain(&answers).try_for_each(|answer| answer.check(workload))?;
+    let latencies: Vec<f64> = answers.iter().map(|answer| answer.micros).collect();
     let calls = latencies.len() as f64;
     Ok(Figures {
         calls_made: (warm_up.len() + latencies.len()) as u64,
@@ -61,41 +64,58 @@ pub async fn measure(
     })
 }
 
-/// Gives the clients back, with each call's time in microseconds.
+/// Gives the clients back, with their answers.
 async fn drive(
     clients: Vec<Client>,
     workload: Workload,
     duration: Duration,
-) -> Result<(Vec<Client>, Vec<f64>)> {
+) -> Result<(Vec<Client>, Vec<Answer>)> {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     let end = Instant::now() + duration;
     let mut callers = JoinSet::<Result<_>>::new();
     for mut client in clients {
         callers.spawn(async move {
-            let mut latencies = Vec::new();
+            let mut answers = Vec::new();
             loop {
                 let number = NEXT.fetch_add(1, Ordering::Relaxed);
-                latencies.push(call(&mut client, workload, number).await?.as_secs_f64() * 1e6);
+                answers.push(send(&mut client, workload, number).await?);
                 if Instant::now() > end {
-                    return Ok((client, latencies));
+                    return Ok((client, answers));
                 }
             }
         });
     }
     let finished = tokio::time::timeout(duration + PATIENCE, callers.join_all()).await?;
-    let (clients, latencies): (Vec<_>, Vec<_>) = finished.into_iter().collect::<Result<_>>()?;
-    Ok((clients, latencies.concat()))
+    let (clients, answers): (Vec<_>, Vec<_>) = finished.into_iter().collect::<Result<_>>()?;
+    Ok((clients, answers.into_iter().flatten().collect()))
 }
 
-pub async fn call(client: &mut Client, workload: Workload, number: u64) -> Result<Duration> {
+pub async fn call(client: &mut Client, workload: Workload, number: u64) -> Result<()> {
+    send(client, workload, number).await?.check(workload)
+}
+
+struct Answer {
+    number: u64,
+    reply: Reply,
+    micros: f64,
+}
+
+async fn send(client: &mut Client, workload: Workload, number: u64) -> Result<Answer> {
     let params = json!({"name": workload.tool, "arguments": (workload.arguments)(number)});
-    let result = client.request("tools/call", params).await?;
-    let blocks = result["content"].as_array().into_iter().flatten();
-    let texts: Vec<&str> = blocks.filter_map(|block| block["text"].as_str()).collect();
-    if !(workload.is_right)(number, &texts) {
-        return Err(
-            format!("a wrong answer to call {number} of {}: {result}", workload.tool).into()
-        );
+    let reply = client.send("tools/call", &params).await?;
+    Ok(Answer { number, reply, micros: client.last_wait.as_secs_f64() * 1e6 })
+}
+
+impl Answer {
+    fn check(&self, Workload { tool, is_right, .. }: Workload) -> Result<()> {
+        let result = self.reply.result()?;
+        let blocks = result["content"].as_array().into_iter().flatten();
+        let texts: Vec<&str> = blocks.filter_map(|block| block["text"].as_str()).collect();
+        if !is_right(self.number, &texts) {
+            return Err(
+                format!("a wrong answer to call {} of {tool}: {result}", self.number).into()
+            );
+        }
+        Ok(())
     }
-    Ok(client.last_wait)
 }

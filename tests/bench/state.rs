@@ -125,7 +125,7 @@ fn fill(folder: &Path, size: usize) -> state::Result<()> {
                 result_digest: digest,
                 ..Entry::default()
             };
-            store.audit().append(&entry.fields())?;
+            store.audit().append(entry.fields())?;
             tables.put(&Record {
                 id,
                 origin: key.clone(),

@@ -1,7 +1,7 @@
 //! A handler's typed arguments, read from JSON that has passed the guards.
 //!
-//! These macros stand where serde's derives would: an API of a thousand operations builds many
-//! times faster with them.
+//! These macros stand where serde's derives would. They expand to little code, since a large API
+//! has tens of thousands of fields.
 
 use super::{Json, Number, Value};
 

@@ -28,6 +28,11 @@ pub trait Data: Sync {
         Cow::Owned(self.to_value())
     }
 
+    /// Whether it is a list, a map or a row.
+    fn is_collection(&self) -> bool {
+        false
+    }
+
     /// The text form: nothing for null, JSON for rows and lists.
     fn write_text(&self, out: &mut String) {
         self.write_json(out);
@@ -106,6 +111,10 @@ impl<T: Data> Data for [T] {
     fn to_value(&self) -> Value {
         Value::List(self.iter().map(Data::to_value).collect())
     }
+
+    fn is_collection(&self) -> bool {
+        true
+    }
 }
 
 /// Implements `Data` for a type that only holds other data.
@@ -120,6 +129,11 @@ macro_rules! forward {
             fn to_value(&self) -> Value {
                 let $this = self;
                 $held.to_value()
+            }
+
+            fn is_collection(&self) -> bool {
+                let $this = self;
+                $held.is_collection()
             }
 
             fn write_text(&self, out: &mut String) {

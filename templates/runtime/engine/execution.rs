@@ -83,6 +83,8 @@ impl Engine {
                 return Ending::Unavailable(visit.unavailable(&error));
             }
             (call.writes, call.sends) = (effects.writes, effects.sends);
+            // Others must not wait for an API, and what is sent must rest on what is committed.
+            call.may_share = !effects.sends && effects.reaches.len() == 1;
             call.decisions = Some(Arc::clone(self) as _);
         }
         tokio::runtime::Handle::current().block_on(run::run(
@@ -203,9 +205,8 @@ impl Engine {
                 return Ok(());
             };
             let (event, decision, reason) = ("decision", "outdated", Some(why.as_str()));
-            self.audit.append(
-                &Entry { event, decision, reason, ..records::entry_on(&record) }.fields(),
-            )?;
+            self.audit
+                .append(Entry { event, decision, reason, ..records::entry_on(&record) }.fields())?;
             let told = Reply::refusal(wording::outdated(&record, &why));
             self.end(&mut record, State::Done((&told).into()));
             tables.put(&record)

@@ -49,7 +49,7 @@ pub use wording::time as rfc3339;
 use super::definition::Server;
 use super::handler::Environment;
 use super::settings::Settings;
-use super::state::{self, Embedded, Ids, Place, Presence, Store, Switches, Trail};
+use super::state::{self, Embedded, Ids, Journal, Place, Presence, Store, Switches};
 use super::{audit, redact};
 
 /// Each write holds a thread. More wait without one, so that slow reads always find theirs.
@@ -69,7 +69,7 @@ pub struct Engine {
     ids: Ids,
     digests: Digests,
     place: Box<dyn Place>,
-    audit: Arc<dyn Trail>,
+    audit: Arc<Journal>,
     store: Store,
     switches: Switches,
     presence: Box<dyn Presence>,

@@ -96,7 +96,7 @@ impl Engine {
             let id = &engine.ids.fresh();
             let entry =
                 Entry { event: "switch", id, caller: &by, tool, decision, ..Entry::default() };
-            let recorded = engine.audit.append(&entry.fields());
+            let recorded = engine.audit.append(entry.fields());
             // A tool can be stopped even when nothing can be recorded, but not started.
             if off || recorded.is_ok() {
                 engine
@@ -141,7 +141,7 @@ impl Engine {
             let mut entry = Entry { event: "decision", decision, ..records::entry_on(&record) };
             entry.reason = reason.as_deref();
             entry.id = route.map_or(entry.id, Call::id);
-            self.audit.append(&entry.fields())?;
+            self.audit.append(entry.fields())?;
             match (reason, &record.parked) {
                 (Some(reason), _) => self.end(&mut record, State::Rejected { reason }),
                 (None, parked) => {

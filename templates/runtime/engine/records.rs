@@ -105,7 +105,7 @@ impl Engine {
             _ => return tables.remove(&record.id).map(|()| None),
         };
         let entry = Entry { event, id, decision, outcome: Some(outcome), ..entry_on(&record) };
-        self.audit.append(&entry.fields())?;
+        self.audit.append(entry.fields())?;
         self.end(&mut record, state);
         tables.put(&record)?;
         Ok(Some(record))
@@ -131,7 +131,7 @@ impl Engine {
 
     fn try_to_settle(&self, settlement: &mut Settlement) -> state::Result<()> {
         if let Some(fields) = &settlement.fields {
-            self.audit.append(fields)?;
+            self.audit.append(fields.clone())?;
             settlement.fields = None;
         }
         let Settlement { record, is_kept, call, .. } = settlement;

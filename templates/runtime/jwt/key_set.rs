@@ -3,9 +3,9 @@
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use reqwest::Url;
 use serde_json::Value;
 use tokio::sync::Mutex;
+use url::Url;
 
 use super::key::Key;
 use crate::runtime::log;
@@ -82,7 +82,7 @@ impl Shared {
     async fn fetch(&self) -> Result<Arc<[Key]>, String> {
         let (method, headers) = Default::default();
         let request = Outgoing { method, url: self.url.clone(), headers, body: None };
-        let response = self.client.once(request).await.map_err(|_| "the request failed")?;
+        let response = self.client.once(&request).await.map_err(|_| "the request failed")?;
         if !response.status.is_success() {
             return Err(format!("status {}", response.status));
         }

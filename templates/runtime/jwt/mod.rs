@@ -5,17 +5,17 @@ mod key;
 mod key_set;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
-use reqwest::Url;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::json;
+use url::Url;
 
 use self::claims::Rules;
 use self::key_set::KeySet;
 use super::handler::{BoxFuture, Caller};
 use super::mcp::http::{Denial, METADATA_PATH, ProtectedResource, Tokens};
 use super::settings::{Settings, units};
-use super::upstream::client::is_loopback;
+use super::upstream::link::is_loopback;
 
 const MALFORMED: Denial = Denial::Invalid("The token is not a signed JWT.");
 

@@ -8,6 +8,7 @@ mod content;
 mod direct;
 mod handler;
 pub mod http;
+mod meta;
 mod metrics;
 mod progress;
 mod service;

@@ -95,12 +95,31 @@ pub fn ipv4_addresses(text: &str) -> Vec<Range<usize>> {
 
 /// Keys and tokens of well-known shapes, passwords in URLs, and values after a secret's name.
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
+    [shaped_secrets(text), introduced_secrets(text)].concat()
+}
+
+// Both look for a part of every match first, so that a start's log lines need no pattern compiled.
+
+fn shaped_secrets(text: &str) -> Vec<Range<usize>> {
+    let mut words = text.as_bytes().split(|b| !b.is_ascii_alphanumeric() && !b"_-".contains(b));
+    if words.all(|word| word.len() < "-----BEGIN".len()) {
+        return Vec::new();
+    }
     let shaped = regex!(
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|$)",
         r"|(?-u:\b(?:eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|A[KS]IA[0-9A-Z]{16}",
         r"|(?:[sr]k_live_|[sr]k_test_|whsec_|sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza)",
         r"[\w-]{16,}))",
     );
+    matches(shaped, text).collect()
+}
+
+fn introduced_secrets(text: &str) -> Vec<Range<usize>> {
+    const SIGNS: [&str; 7] = ["@", "bearer", "pass", "secret", "token", "key", "authorization"];
+    let lower = text.to_ascii_lowercase();
+    if !SIGNS.iter().any(|sign| lower.contains(sign)) {
+        return Vec::new();
+    }
     let introduced = regex!(
         r"://[^ \t\r\n:/@]*:([^ \t\r\n/]+)@",
         r"|(?i-u:\bbearer +([\w.~+/=-]{16,}))",
@@ -112,7 +131,7 @@ pub fn secrets(text: &str) -> Vec<Range<usize>> {
         let value = found.iter().skip(1).flatten().next()?;
         (!value.as_str().starts_with("[REDACTED:")).then(|| value.range())
     });
-    matches(shaped, text).chain(values).collect()
+    values.collect()
 }
 
 /// Whether the value of a JSON field with this name is a secret.

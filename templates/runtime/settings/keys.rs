@@ -222,6 +222,10 @@ pub(super) fn kebab_case(name: &str) -> String {
 
 /// What a canonical key means. `None` is a key of the user's own, for placeholders.
 pub fn find(key: &str) -> Result<Option<&'static Key>, Fault> {
+    // Most are asked for by their very name, and many of them at every start.
+    if let Some(known) = KEYS.iter().find(|known| known.pattern == key) {
+        return Ok(Some(known));
+    }
     let found = find_spelled(key, str::to_owned)?;
     let lower = key.to_ascii_lowercase();
     if found.is_none() && (lower.starts_with("cameleer.") || lower.starts_with("camel.server.mcp"))

@@ -21,7 +21,10 @@ pub fn is_secret(name: &str) -> bool {
     let ends_as_one = match words[..] {
         [.., kind, "key"] => !PLAIN_KEYS.split_whitespace().any(|plain| plain == kind),
         [.., "auth" | "pat" | "pwd" | "pass" | "sig"] => true,
-        _ => ENDINGS.split_whitespace().any(|ending| words.concat().ends_with(ending)),
+        _ => {
+            let joined = words.concat();
+            ENDINGS.split_whitespace().any(|ending| joined.ends_with(ending))
+        }
     };
     ends_as_one || known.is_some_and(Key::is_secret)
 }

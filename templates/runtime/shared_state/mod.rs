@@ -54,8 +54,8 @@ impl Place for Shared {
         Ok(Box::new(tables))
     }
 
-    fn trail(&self, chain: Chain, stored: Head) -> state::Result<Arc<dyn Trail>> {
-        Ok(Arc::new(trail::Table::open(Link::new(&self.options), chain, stored)?))
+    fn trail(&self, chain: Chain, stored: Head) -> state::Result<Box<dyn Trail>> {
+        Ok(Box::new(trail::Table::open(Link::new(&self.options), chain, stored)?))
     }
 
     fn announce(&self) -> state::Result<Box<dyn Presence>> {

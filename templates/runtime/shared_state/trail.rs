@@ -1,7 +1,7 @@
-//! The audit log as a table, with the same lines as the files have. Records that arrive together
-//! share a transaction, and each is durable when its append returns.
+//! The audit log as a table, with the same lines as the files have. Each record is durable when
+//! its append returns.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use super::link::Link;
 use super::tables::Postgres;
@@ -13,33 +13,20 @@ const TURN: i64 = 0x6361_6d61_7564_6974;
 
 pub struct Table {
     chain: Chain,
-    queue: Mutex<Batch>,
     link: Mutex<Link>,
     head: Mutex<Head>,
-}
-
-#[derive(Default)]
-struct Batch {
-    records: Vec<String>,
-    written: Arc<OnceLock<Result<()>>>,
 }
 
 impl Table {
     pub fn open(mut link: Link, chain: Chain, stored: Head) -> Result<Self> {
         let head = Mutex::new(newest(&mut link, &chain, stored)?);
-        Ok(Self { chain, queue: Mutex::default(), link: Mutex::new(link), head })
+        Ok(Self { chain, link: Mutex::new(link), head })
     }
 
     fn write(&self, link: &mut Link, records: &[String]) -> Result<()> {
         link.begin(TURN)?;
-        let mut head = newest(link, &self.chain, self.head())?;
-        let before = head.seq.to_string();
-        let mut lines = String::new();
-        for fields in records {
-            let line;
-            (line, head) = self.chain.extend(&head, fields);
-            lines.push_str(&line);
-        }
+        let newest = newest(link, &self.chain, self.head())?;
+        let (before, (lines, head)) = (newest.seq.to_string(), self.chain.extend(&newest, records));
         let insert = "insert into cameleer_audit select $1::bigint + place, line \
                       from unnest(string_to_array($2, chr(10))) with ordinality as new (line, place)";
         link.query(insert, &[&before, lines.trim_end()])?;
@@ -64,22 +51,9 @@ fn newest(link: &mut Link, chain: &Chain, known: Head) -> Result<Head> {
 }
 
 impl Trail for Table {
-    fn append(&self, fields: &str) -> Result<()> {
-        let queue = || self.queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let written = {
-            let mut batch = queue();
-            batch.records.push(fields.to_owned());
-            Arc::clone(&batch.written)
-        };
-        tokio::task::block_in_place(|| {
-            let mut link = self.link.lock().unwrap_or_else(PoisonError::into_inner);
-            // The first of a batch to get the link writes all of it.
-            let write = || {
-                let batch = std::mem::take(&mut *queue());
-                self.write(&mut link, &batch.records).inspect_err(|_| link.roll_back())
-            };
-            written.get_or_init(write).clone()
-        })
+    fn append(&self, records: &[String]) -> Result<()> {
+        let mut link = self.link.lock().unwrap_or_else(PoisonError::into_inner);
+        self.write(&mut link, records).inspect_err(|_| link.roll_back())
     }
 
     fn sync(&self) -> Result<Head> {
@@ -88,6 +62,10 @@ impl Trail for Table {
 
     fn length(&self) -> u64 {
         self.head().seq
+    }
+
+    fn is_remote(&self) -> bool {
+        true
     }
 }
 

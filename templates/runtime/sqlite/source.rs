@@ -7,6 +7,7 @@ use rusqlite::Connection;
 
 use super::connection::{self, Access, Patience};
 use super::fault::{self, Fault};
+use super::group::Group;
 use super::location;
 use super::migrate::migrate;
 use super::pool::Pool;
@@ -36,6 +37,8 @@ pub struct Pooled {
     pub connection: Connection,
     /// The statements that were slow when it last ran them.
     pub slow: Vec<&'static str>,
+    /// Dropped after the connection, whose closing undoes the group's work.
+    pub group: Option<Group>,
 }
 
 impl Source {
@@ -85,7 +88,7 @@ impl Source {
         let connection = Patience { run_until: None, wait_until: Some(deadline) }
             .apply(|| connection::open(&self.path, access))
             .inspect_err(|_| pool.give_back(None))?;
-        Ok(Box::new(Pooled { connection, slow: Vec::new() }))
+        Ok(Box::new(Pooled { connection, slow: Vec::new(), group: None }))
     }
 
     fn prepare_statements(&self) -> Result<String, String> {

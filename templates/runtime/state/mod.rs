@@ -3,6 +3,7 @@
 
 mod driver;
 mod embedded;
+mod journal;
 mod place;
 mod record;
 mod saved;
@@ -12,6 +13,7 @@ mod token;
 
 pub use driver::{Driver, Error, PRUNED_AT_ONCE, Result, Tables, check_format};
 pub use embedded::Embedded;
+pub use journal::Journal;
 pub use place::{Connect, Place, Presence, Switchboard, Trail};
 pub use record::{Form, Parked, Record, State, later, now};
 pub use saved::SavedReply;

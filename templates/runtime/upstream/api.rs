@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use http::HeaderMap;
-use reqwest::Url;
+use url::Url;
 
 use super::auth::Credentials;
 use super::client::Client;

@@ -1,7 +1,7 @@
 //! Chooses a request's credentials among those that the operator has set.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reqwest::Url;
+use url::Url;
 
 use super::api::http_url;
 use super::client::Client;

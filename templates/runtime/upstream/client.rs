@@ -1,20 +1,25 @@
-//! One HTTP exchange, with no retry and no redirect.
+//! One HTTP exchange, with no retry and no redirect, on a connection that is kept for the next.
 
-use std::net::IpAddr;
-use std::sync::OnceLock;
-use std::time::Duration;
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use http::{HeaderMap, Method, StatusCode};
-use reqwest::Url;
+use http::header::USER_AGENT;
+use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use url::Url;
 
-use crate::runtime::handler::Error;
+use super::link::{Fault, Link};
+use crate::runtime::handler::{Error, causes};
 use crate::runtime::log;
 
-/// Shorter than a call's usual timeout, so that a host that is down is known not to have been reached.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const AGENT: HeaderValue =
+    HeaderValue::from_static(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")));
 
-#[derive(Clone)]
+const MAX_IDLE: Duration = Duration::from_secs(90);
+
 pub struct Outgoing {
     pub method: Method,
     pub url: Url,
@@ -50,45 +55,75 @@ pub enum Stage {
 pub struct Client {
     api: &'static str,
     max_size: usize,
-    /// By whether the host is this machine, and whether it speaks TLS. Each is built on first use,
-    /// since reading the system's roots would slow every start.
-    pools: [[OnceLock<Result<reqwest::Client, String>>; 2]; 2],
+    /// The one that was used last is last.
+    idle: Mutex<VecDeque<Link>>,
 }
 
 impl Client {
     pub fn new(api: &'static str, max_size: usize) -> Self {
-        Self { api, max_size, pools: Default::default() }
+        Self { api, max_size, idle: Mutex::default() }
     }
 
-    pub async fn once(&self, outgoing: Outgoing) -> Result<Response, Failure> {
-        let (is_local, is_tls) = (is_loopback(&outgoing.url), outgoing.url.scheme() == "https");
-        let pool = &self.pools[usize::from(is_local)][usize::from(is_tls)];
-        let pool = pool.get_or_init(|| build(is_local, is_tls).map_err(cause));
-        let pool = pool.as_ref().map_err(|cause| self.failure(Stage::Connecting, cause))?;
-        let mut request = reqwest::Request::new(outgoing.method, outgoing.url);
-        *request.headers_mut() = outgoing.headers;
-        *request.body_mut() = outgoing.body.map(Into::into);
-
-        let failed = |error: reqwest::Error| {
-            let unsent = error.is_connect() || error.is_builder();
-            self.failure(if unsent { Stage::Connecting } else { Stage::Exchanging }, &cause(error))
-        };
-        let mut incoming = pool.execute(request).await.map_err(failed)?;
+    pub async fn once(&self, outgoing: &Outgoing) -> Result<Response, Failure> {
+        let (mut link, response) = self.send(outgoing).await?;
+        let (head, mut incoming) = response.into_parts();
         let mut body = Vec::new();
-        while let Some(chunk) = incoming.chunk().await.map_err(failed)? {
+        while let Some(frame) = incoming.frame().await {
+            let frame = frame.map_err(|error| self.failure(Stage::Exchanging, error.into()))?;
+            let chunk = frame.into_data().unwrap_or_default();
             if body.len() + chunk.len() > self.max_size {
-                return Err(self.failure(Stage::TooLarge, "a reply is past the limit"));
+                return Err(self.failure(Stage::TooLarge, "a reply is past the limit".into()));
             }
             body.extend_from_slice(&chunk);
         }
-        let headers = std::mem::take(incoming.headers_mut());
-        Ok(Response { status: incoming.status(), headers, body })
+        link.last_used = Instant::now();
+        self.idle().push_back(link);
+        Ok(Response { status: head.status, headers: head.headers, body })
+    }
+
+    async fn send(&self, outgoing: &Outgoing) -> Result<(Link, http::Response<Incoming>), Failure> {
+        let unsent = |fault| self.failure(Stage::Connecting, fault);
+        loop {
+            let (was_idle, mut link) = match self.take_idle(&outgoing.url) {
+                Some(link) => (true, link),
+                None => (false, Box::pin(Link::open(&outgoing.url)).await.map_err(unsent)?),
+            };
+            let mut request = Request::new(Full::new(outgoing.body.clone().unwrap_or_default()));
+            *request.method_mut() = outgoing.method.clone();
+            *request.headers_mut() = outgoing.headers.clone();
+            request.headers_mut().entry(USER_AGENT).or_insert(AGENT);
+            link.address(&mut request, &outgoing.url).map_err(unsent)?;
+            let mut error = match link.sender.try_send_request(request).await {
+                Ok(response) => return Ok((link, response)),
+                Err(error) => error,
+            };
+            // hyper gives a request back only if none of it was written.
+            match (error.take_message(), error.into_error()) {
+                (Some(_), _) if was_idle => {}
+                (Some(_), error) => return Err(unsent(error.into())),
+                (None, error) => return Err(self.failure(Stage::Exchanging, error.into())),
+            }
+        }
+    }
+
+    fn take_idle(&self, url: &Url) -> Option<Link> {
+        let mut idle = self.idle();
+        while idle.pop_front_if(|link| link.last_used.elapsed() > MAX_IDLE).is_some() {}
+        let Some(place) = idle.iter().rposition(|link| link.can_send_to(url)) else {
+            idle.retain(|link| !link.sender.is_closed());
+            return None;
+        };
+        idle.remove(place)
+    }
+
+    fn idle(&self) -> MutexGuard<'_, VecDeque<Link>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The cause may name hosts, so it goes to the log alone.
-    fn failure(&self, stage: Stage, cause: &str) -> Failure {
+    fn failure(&self, stage: Stage, fault: Fault) -> Failure {
         let (api, max_size) = (self.api, self.max_size);
-        log::warn(format!("API {api}: {cause}"));
+        log::warn(format_args!("API {api}: {}", causes(&*fault)));
         let message = match stage {
             Stage::Connecting => format!("The API {api} cannot be reached."),
             Stage::Exchanging => {
@@ -101,29 +136,4 @@ impl Client {
         };
         Failure { error: Error::Unavailable(message), stage }
     }
-}
-
-fn build(is_local: bool, is_tls: bool) -> reqwest::Result<reqwest::Client> {
-    // An error means that the program has chosen a provider already.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let builder = reqwest::Client::builder()
-        .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
-        .retry(reqwest::retry::never())
-        .connect_timeout(CONNECT_TIMEOUT);
-    let builder = if is_local { builder.no_proxy() } else { builder };
-    if is_tls { builder } else { builder.tls_certs_only([]) }.build()
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-}
-
-/// Without the URL, whose query may hold a key.
-fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |e| e.source());
-    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
-use reqwest::Url;
+use url::Url;
 
 use super::api::Upstream;
-use super::client::{Client, Failure, Outgoing, Response, Stage, is_loopback};
+use super::client::{Client, Failure, Outgoing, Response, Stage};
+use super::link::is_loopback;
 use super::request::{Parts, header};
 use super::{Request, body::Body};
 use crate::runtime::handler::{Call, Error, Reply, Result};
@@ -111,13 +112,13 @@ async fn follow(
     is_write: bool,
 ) -> Result<Response, Failure> {
     for _ in 0..MAX_REDIRECTS {
-        let response = client.once(outgoing.clone()).await?;
+        let response = client.once(&outgoing).await?;
         match redirected(outgoing, &response, is_write) {
             Some(next) => outgoing = next,
             None => return Ok(response),
         }
     }
-    client.once(outgoing).await
+    client.once(&outgoing).await
 }
 
 /// Another origin gets only a bare GET or HEAD, and only over TLS or within this machine.

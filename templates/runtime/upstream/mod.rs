@@ -6,6 +6,7 @@ mod body;
 pub(crate) mod client;
 pub(crate) mod encode;
 mod exchange;
+pub(crate) mod link;
 mod oauth;
 mod request;
 mod result;

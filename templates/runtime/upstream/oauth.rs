@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reqwest::{Method, Url};
+use http::Method;
 use tokio::sync::Mutex;
+use url::Url;
 
 use super::client::{Client, Outgoing, Response};
 use super::encode::strictly;
@@ -111,6 +112,6 @@ impl OAuth {
             headers: headers.into_iter().flatten().collect(),
             body: Some(form.into()),
         };
-        client.once(request).await.map_err(|failure| failure.error)
+        client.once(&request).await.map_err(|failure| failure.error)
     }
 }

@@ -23,7 +23,8 @@ pub struct Reply {
 impl Web {
     /// Of `url`, only the origin counts.
     pub fn to(url: &str) -> Self {
-        let client = cameleer_runtime::scenario::plain_http()
+        let client = reqwest::Client::builder()
+            .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
             .timeout(Duration::from_secs(120));
         Self {

@@ -1,7 +1,5 @@
 //! Connections that are encrypted, and checked against a certificate authority.
 
-use std::process::Command;
-
 use serde_json::json;
 
 use super::bank::Bank;
@@ -17,32 +15,22 @@ async fn tls_is_used_and_verified(mut bank: Bank) {
         Engine::Postgres => (
             "verify-full",
             "sslrootcert",
-            format!("--ssl=on --ssl-cert-file={path}/db.crt --ssl-key-file={path}/db.key"),
+            format!("--ssl=on --ssl-cert-file={path}/server.crt --ssl-key-file={path}/server.key"),
         ),
         Engine::MariaDb => (
             "verify_identity",
             "ssl-ca",
-            format!("--ssl-cert={path}/db.crt --ssl-key={path}/db.key"),
+            format!("--ssl-cert={path}/server.crt --ssl-key={path}/server.key"),
         ),
     };
     let url = format!("{}?sslmode={verify}&{authority}={path}", bank.server.url("app"));
-    let signed = "-CA ours.crt -CAkey ours.key -addext basicConstraints=CA:false \
-                  -addext subjectAltName=IP:127.0.0.1";
-    for (name, more) in [("ours", ""), ("theirs", ""), ("db", signed)] {
-        let request = format!(
-            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN={name} \
-             -keyout {name}.key -out {name}.crt {more}"
-        );
-        support::succeed(
-            Command::new("openssl").current_dir(&folder).args(request.split_whitespace()),
-        );
-    }
+    support::certificates(&folder, "IP:127.0.0.1");
 
     bank.use_url(&format!("{url}/ours.crt"));
     let plain = bank.deployment.run(&["stdio"]).await;
     assert!(plain.code == Some(1) && plain.stderr.contains("TLS"), "{plain:?}");
 
-    bank.server.hand_over(&folder.join("db.key"));
+    bank.server.hand_over(&folder.join("server.key"));
     bank.server.stop();
     bank.server.arguments = arguments.split(' ').map(str::to_owned).collect();
     bank.server.start();

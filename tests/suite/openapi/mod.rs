@@ -1,5 +1,6 @@
 //! Servers generated from OpenAPI, against mocks on loopback.
 
+mod connections;
 mod corpus;
 mod credentials;
 mod discovery;

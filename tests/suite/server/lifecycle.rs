@@ -3,8 +3,8 @@
 use cameleer_runtime::scenario::{Deployment, Era, Process};
 use serde_json::{Value, json};
 
-use super::desk;
 use super::wire::{Http, Pipes, Reply, call, cancellation, for_path, in_time, request};
+use super::{desk, printed};
 
 const TIMEOUT: &str = "camel.server.mcp-tool-timeout";
 
@@ -141,4 +141,20 @@ async fn a_signal_lets_running_calls_finish() {
     stop(&mut pipes.process, "INT").await;
     assert_eq!(pipes.receive().await.unwrap()["result"]["isError"], true);
     assert!(super::printed(deployment.run(&["audit", "verify"]).await).starts_with("2 records"));
+}
+
+#[tokio::test]
+async fn a_call_that_is_cancelled_at_once_is_audited_all_the_same() {
+    const CALLS: u32 = 40;
+    let deployment = patient_desk();
+    let mut pipes = Pipes::open(&deployment, Era::Modern).await;
+    let with_its_cancellation = |id| {
+        let message = call(Era::Modern, id, "list_notes", json!({}));
+        format!("{}\n{}\n", for_path(&message, id % 2 == 0), cancellation(id))
+    };
+    pipes.write(&(1..=CALLS).map(with_its_cancellation).collect::<String>()).await;
+    pipes.close().await;
+    let records = printed(deployment.run(&["audit", "tail", "-n", "100"]).await);
+    assert_eq!(records.matches(r#""tool":"list_notes""#).count(), CALLS as usize);
+    assert!(records.contains(r#""outcome":"cancelled""#));
 }

@@ -104,3 +104,18 @@ pub fn lint(folder: &Path) {
 pub fn shop() -> PathBuf {
     build("shop-under-test", &["specs/shop.yaml"])
 }
+
+/// Two authorities, `ours` and `theirs`, and `server`, signed by ours: each a `.crt` and a `.key`.
+pub fn certificates(folder: &Path, server_names: &str) {
+    let signed = format!(
+        "-CA ours.crt -CAkey ours.key -addext basicConstraints=CA:false \
+         -addext subjectAltName={server_names}"
+    );
+    for (name, more) in [("ours", ""), ("theirs", ""), ("server", &signed)] {
+        let request = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN={name} \
+             -keyout {name}.key -out {name}.crt {more}"
+        );
+        succeed(Command::new("openssl").current_dir(folder).args(request.split_whitespace()));
+    }
+}

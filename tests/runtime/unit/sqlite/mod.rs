@@ -1,5 +1,6 @@
 //! What the driver does that no client can bring about, or observe, at a chosen moment.
 
+mod groups;
 mod migrations;
 mod statements;
 mod transactions;

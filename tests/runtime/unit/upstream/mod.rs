@@ -75,7 +75,7 @@ fn a_list_in_a_query_is_one_parameter_and_reads_back_whole() {
         let pairs =
             encode::pairs("p", Style::Commas, &data::Value::from(json!(items)), encode::strictly);
         encode::append(&mut query, "&", pairs);
-        let url = reqwest::Url::parse(&format!("http://localhost/?{query}")).unwrap();
+        let url = url::Url::parse(&format!("http://localhost/?{query}")).unwrap();
         assert_eq!((url.query(), url.query_pairs().count()), (Some(query.as_str()), 1));
         let read =
             query[2..].split(',').map(|item| percent_decode_str(item).decode_utf8().unwrap());

@@ -1,0 +1,139 @@
+//! A connection to one site: direct or through a proxy, and with TLS where the URL asks for it.
+
+use std::net::IpAddr;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use http::header::{HOST, PROXY_AUTHORIZATION};
+use http::uri::Scheme;
+use http::{HeaderValue, Request, Uri};
+use http_body_util::Full;
+use hyper::client::conn::http1::{self, SendRequest};
+use hyper_rustls::HttpsConnector;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::Tunnel;
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use rustls::{ClientConfig, RootCertStore};
+use rustls_platform_verifier::BuilderVerifierExt;
+use tower_service::Service;
+use url::{Position, Url};
+
+pub type Fault = Box<dyn std::error::Error + Send + Sync>;
+
+/// Shorter than a call's usual timeout, so that a host that is down is known not to have been reached.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Probes keep firewalls from forgetting a quiet connection, and find out a peer that is gone.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+static PROXIES: LazyLock<Matcher> = LazyLock::new(Matcher::from_env);
+
+pub struct Link {
+    pub sender: SendRequest<Full<Bytes>>,
+    pub last_used: Instant,
+    /// A URL up to its path.
+    site: String,
+    host: HeaderValue,
+    /// A proxy that reads each request. One that passes TLS on is not seen after the start.
+    forwarder: Option<Intercept>,
+}
+
+trait Stream: hyper::rt::Read + hyper::rt::Write + Send + Unpin {}
+
+impl<T: hyper::rt::Read + hyper::rt::Write + Send + Unpin> Stream for T {}
+
+impl Link {
+    pub async fn open(url: &Url) -> Result<Self, Fault> {
+        let host = &url[Position::BeforeHost..Position::BeforePath];
+        let site: Uri = format!("{}://{host}", url.scheme()).parse()?;
+        let proxy = if is_loopback(url) { None } else { PROXIES.intercept(&site) };
+        let connecting = connect(&site, proxy.as_ref());
+        let stream = tokio::time::timeout(CONNECT_TIMEOUT, connecting).await??;
+        let (sender, connection) = http1::Builder::new().writev(false).handshake(stream).await?;
+        // Its errors reach the sender.
+        tokio::spawn(connection);
+        Ok(Self {
+            sender,
+            last_used: Instant::now(),
+            site: url[..Position::BeforePath].to_owned(),
+            host: host.parse()?,
+            forwarder: proxy.filter(|_| !has_tls(&site)),
+        })
+    }
+
+    pub fn can_send_to(&self, url: &Url) -> bool {
+        self.site == url[..Position::BeforePath] && self.sender.is_ready()
+    }
+
+    /// Gives the request its target and the headers that depend on the way there.
+    pub fn address(&self, request: &mut Request<Full<Bytes>>, url: &Url) -> Result<(), Fault> {
+        let start =
+            if self.forwarder.is_some() { Position::BeforeScheme } else { Position::BeforePath };
+        *request.uri_mut() = url[start..Position::AfterQuery].parse()?;
+        request.headers_mut().entry(HOST).or_insert_with(|| self.host.clone());
+        if let Some(credentials) = self.forwarder.as_ref().and_then(Intercept::basic_auth) {
+            request.headers_mut().insert(PROXY_AUTHORIZATION, credentials.clone());
+        }
+        Ok(())
+    }
+}
+
+async fn connect(site: &Uri, proxy: Option<&Intercept>) -> Result<Box<dyn Stream>, Fault> {
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    tcp.set_keepalive(Some(KEEP_ALIVE));
+    tcp.set_keepalive_interval(Some(KEEP_ALIVE));
+    // Shared out among a host's addresses, so that one that is silent leaves time for the next.
+    tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
+    let first_hop = proxy.map_or(site, Intercept::uri);
+    let direct = with_tls_for(first_hop, tcp)?;
+    let Some(proxy) = proxy.filter(|_| has_tls(site)) else { return call(direct, first_hop).await };
+    let mut tunnel = Tunnel::new(first_hop.clone(), direct);
+    if let Some(credentials) = proxy.basic_auth() {
+        tunnel = tunnel.with_auth(credentials.clone());
+    }
+    call(with_tls_for(site, tunnel)?, site).await
+}
+
+async fn call<C>(mut connector: C, site: &Uri) -> Result<Box<dyn Stream>, Fault>
+where
+    C: Service<Uri, Response: Stream + 'static, Error = Fault>,
+{
+    std::future::poll_fn(|context| connector.poll_ready(context)).await?;
+    Ok(Box::new(connector.call(site.clone()).await?))
+}
+
+/// The system's roots are read only when a site needs them, as that would slow every start.
+fn with_tls_for<C>(site: &Uri, connector: C) -> Result<HttpsConnector<C>, Fault> {
+    type Config = LazyLock<Result<Arc<ClientConfig>, rustls::Error>>;
+    static SYSTEM_ROOTS: Config = LazyLock::new(|| tls_config(true));
+    static NO_ROOTS: Config = LazyLock::new(|| tls_config(false));
+    let config = if has_tls(site) { &SYSTEM_ROOTS } else { &NO_ROOTS };
+    Ok((connector, LazyLock::force(config).clone()?).into())
+}
+
+fn tls_config(has_roots: bool) -> Result<Arc<ClientConfig>, rustls::Error> {
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with little C")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+    let builder = if has_roots {
+        builder.with_platform_verifier()?
+    } else {
+        builder.with_root_certificates(RootCertStore::empty())
+    };
+    let mut config = builder.with_no_client_auth();
+    config.alpn_protocols = vec![b"http/1.1".to_vec()];
+    Ok(Arc::new(config))
+}
+
+fn has_tls(site: &Uri) -> bool {
+    site.scheme() == Some(&Scheme::HTTPS)
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}

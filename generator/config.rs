@@ -208,7 +208,9 @@ pub fn check_no_secret(name: &str, value: &str, span: Span) -> Result<()> {
     if !secrets::is_written_in(name, value) {
         return Ok(());
     }
-    let help = if secrets::is_written_in(name, units::unquoted(value)) {
+    let help = if value.starts_with("${") {
+        "an environment variable is written `{{env:NAME}}`"
+    } else if secrets::is_written_in(name, units::unquoted(value)) {
         "write `{{env:NAME}}` in its place, or a `{{key}}` that is unset until the server starts"
     } else {
         "remove the quotes, which would be part of the value"

@@ -42,6 +42,7 @@ codes! {
     UnknownRoute "unknown-route",
     UnusedRoute "unused-route",
     UnreachableStep "unreachable-step",
+    LostRefusal "lost-refusal",
     RouteCycle "route-cycle",
     InvalidExpression "invalid-expression",
     NeverSet "never-set",

@@ -1,5 +1,6 @@
 //! Runs the front ends on the specs, and joins what they give into one program.
 
+mod apis;
 mod beans;
 mod exposure;
 mod options;
@@ -13,7 +14,7 @@ use crate::config::Setting;
 use crate::context::Context;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::draft::{self, Draft};
-use crate::ir::{Program, System};
+use crate::ir::Program;
 use crate::openapi;
 use crate::shared::units;
 use crate::source::File;
@@ -67,49 +68,18 @@ pub fn program(
     let redact = cx.ok(cx.config.fixed("cameleer.redact")).flatten();
     program.redact =
         redact.and_then(|kinds| cx.ok(draft::redactions(cx, &kinds))).unwrap_or_default();
-    for (rest, setting) in cx.config.under("cameleer.api.").filter(|_| is_whole) {
-        if !program
-            .apis
-            .iter()
-            .any(|api| rest.strip_prefix(&api.name).is_some_and(|option| option.starts_with('.')))
-        {
-            let name = rest.split('.').next().unwrap_or_default();
-            cx.report(
-                Diagnostic::error(
-                    Code::UnknownSetting,
-                    setting.key.span,
-                    format!("no API description is called `{name}`"),
-                )
-                .help("an API goes by its file's name, less the ending")
-                .suggest(name, program.apis.iter().map(|api| &api.name)),
-            );
-        }
+    if is_whole {
+        apis::check_settings(cx, &program);
     }
     let auth = cx.config.get("camel.server.mcp-auth").and_then(|auth| cx.config.peek(&auth.value));
     program.verifies_tokens =
         auth.is_some_and(|auth| units::unquoted(&auth).eq_ignore_ascii_case("jwt"));
     program.shares_state = cx.config.get("cameleer.state.url").is_some();
     program.prune();
-    drop_unreached_apis(cx, &mut program);
+    apis::drop_unreached(cx, &mut program);
     beans::settle(cx, &mut program);
     program.settings = cx.config.baked();
     program
-}
-
-/// An API that only unexposed routes call would still want its address at start. One that has
-/// settings stays, since the server refuses settings for what it does not know.
-fn drop_unreached_apis(cx: &Context, program: &mut Program) {
-    let effects = program
-        .tools
-        .iter()
-        .map(|tool| &tool.effects)
-        .chain(program.functions().map(|function| &function.effects));
-    let reached: BTreeSet<System> =
-        effects.flat_map(|effects| effects.reaches.iter().cloned()).collect();
-    program.apis.retain(|api| {
-        reached.contains(&System::Api(api.name.clone()))
-            || cx.config.under(&format!("cameleer.api.{}.", api.name)).next().is_some()
-    });
 }
 
 /// `cameleer.tool.NAME.OPTION`, by the name that the spec gives the tool.

@@ -16,6 +16,9 @@ use crate::source::Spanned;
 const DEFAULT_WINDOW: Duration = Duration::from_secs(3600);
 const DEFAULT_RATE_PERIOD: Duration = Duration::from_secs(60);
 
+const APPROVAL_HELP: &str = "expected `auto`, `always`, `never` or a condition such as \
+    `${header.amount} > 10`; for an operator to decide, add `approvalEndpoint`";
+
 pub fn apply(
     cx: &Context,
     flow: &mut Flow,
@@ -161,14 +164,12 @@ impl Guarding<'_, '_> {
             .filter(|text| text.contains("${"))
         {
             Some(predicate) => self.predicate(&predicate).map_or(Approval::Always, Approval::When),
-            None => match self
-                .written
-                .switch("approval", "expected `auto`, `always`, `never` or a Simple predicate")
-                .unwrap_or(is_destructive)
-            {
-                true => Approval::Always,
-                false => Approval::Never,
-            },
+            None => {
+                match self.written.switch("approval", APPROVAL_HELP).unwrap_or(is_destructive) {
+                    true => Approval::Always,
+                    false => Approval::Never,
+                }
+            }
         };
         let asks = !matches!(approval, Approval::Never);
         self.written.needs("approvalEndpoint", asks, "approval", "add `approval: always`");

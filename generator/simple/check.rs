@@ -77,7 +77,10 @@ impl Checker<'_> {
     fn piece(&mut self, part: &Node) -> Result<json::Piece> {
         Ok(match part {
             Node::Text(text) => json::Piece::Literal(text.clone()),
-            Node::Setting(placeholder) => json::Piece::Setting(placeholder.clone()),
+            Node::Setting(placeholder) => {
+                self.check_setting(placeholder);
+                json::Piece::Setting(placeholder.clone())
+            }
             function => json::Piece::Value(self.any(function)?),
         })
     }
@@ -120,6 +123,7 @@ impl Checker<'_> {
             })?,
             Node::Text(text) => Expr::text(text),
             Node::Setting(placeholder) => {
+                self.check_setting(placeholder);
                 self.cx.config.start_value(&self.place(placeholder).wrap(placeholder))?
             }
             Node::Template(parts) => {
@@ -154,6 +158,21 @@ impl Checker<'_> {
                 ));
             }
         })
+    }
+
+    /// `{{amount}}` is how other templates name an argument.
+    fn check_setting(&mut self, placeholder: &str) {
+        let key = placeholder.trim_matches(['{', '}', ' ']);
+        if !key.contains(['.', ':'])
+            && self.cx.config.get(key).is_none()
+            && self.scope.is_set(&Store::Header.slot(key))
+        {
+            let message =
+                format!("this is the setting `{key}`, which is not set, and not the header");
+            let warning =
+                Diagnostic::warning(Code::MissingSetting, self.place(placeholder), message);
+            self.cx.report(warning.help(format!("for the header, write `${{header.{key}}}`")));
+        }
     }
 
     pub(super) fn within_size(&self, value: Expr) -> Result<Expr> {

@@ -104,6 +104,18 @@ impl Template {
                     after
                 }
                 [string, ..] if string.kind == Kind::String => {
+                    if is_quoted_parameter(string.text) {
+                        let message = "in quotes this is text, and binds nothing";
+                        let help = "remove the quotes; join a value to text, as in `'%' || :#name`";
+                        cx.report(
+                            Diagnostic::warning(
+                                Code::UnboundParameter,
+                                place(string.text),
+                                message,
+                            )
+                            .help(help),
+                        );
+                    }
                     bound.push_string(place(string.text).wrap(string.text), after)?;
                     after
                 }
@@ -212,6 +224,14 @@ impl Bound {
             Engine::MySql => "?".to_owned(),
         }
     }
+}
+
+/// Such as `':#name'` and `'%:#name%'`.
+fn is_quoted_parameter(string: &str) -> bool {
+    let name = string.trim_matches(['\'', '%']).strip_prefix(":#");
+    name.is_some_and(|name| {
+        !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    })
 }
 
 /// What comes before `word`, if `sql` ends with that word.

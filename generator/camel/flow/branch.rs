@@ -6,10 +6,11 @@ use indexmap::IndexMap;
 
 use super::Flow;
 use super::exchange::{Changes, Held, Tested};
+use super::frame::IS_ERROR;
 use crate::camel::route::{Branch, Step};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::ir::{Action, Block, Expr, ExprKind, LocalId, Statement, Type};
-use crate::simple::Slot;
+use crate::simple::{Slot, Store};
 use crate::source::Span;
 
 /// One way through a branch point.
@@ -91,6 +92,8 @@ impl Flow<'_> {
         if let Some((tested, value)) = narrowed {
             self.exchange().narrow(tested, value);
         }
+        // The branch may be one that a refusal does not take.
+        self.exchange().path.refusal = None;
         let mut block = Block::default();
         lower(self, &mut block);
         // What is set on the way to a sure end is never seen by the handler of an exception.
@@ -171,6 +174,9 @@ impl Flow<'_> {
         }
         let exchange = self.exchange();
         changed.into_iter().for_each(|(slot, held)| exchange.hold(slot, held));
+        if arms.len() > 1 && arms.iter().any(|arm| refuses(&arm.changes)) {
+            exchange.path.refusal = Some(span);
+        }
         exchange.path.sent = arms.iter().find_map(|arm| arm.changes.path.sent);
         exchange.path.is_broken = arms.iter().any(|arm| arm.changes.path.is_broken);
         results
@@ -208,6 +214,12 @@ impl Flow<'_> {
             }
         }
     }
+}
+
+fn refuses(changes: &Changes) -> bool {
+    let set = |wanted: Slot| changes.slots.iter().find(|(slot, _)| *slot == wanted);
+    let flag = set(Store::Header.slot(IS_ERROR));
+    flag.is_some_and(|(_, held)| held.value == Ok(Expr::bool(true))) && set(Slot::Body).is_some()
 }
 
 fn branch(test: Test, then: Block, otherwise: Block, results: Vec<Option<LocalId>>) -> Statement {

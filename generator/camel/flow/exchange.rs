@@ -41,6 +41,8 @@ pub struct Path {
     pub is_broken: bool,
     /// Missing headers are expected: this branch is never taken, or serves many tools.
     pub is_tolerant: bool,
+    /// This branch point has a way that refuses, with its words in the body, and does not stop.
+    pub refusal: Option<Span>,
 }
 
 /// A value whose test for null is remembered.

@@ -203,12 +203,14 @@ impl<'a> Flow<'a> {
         block: &mut Block,
     ) -> Result<()> {
         let Target::Named(store, name) = target else {
+            self.check_refusal_is_kept(&value);
             let value = self.bind(block, "body", value);
             self.exchange().set(Slot::Body, "body", value);
             return Ok(());
         };
         if *store == Store::Header && name.eq_ignore_ascii_case(IS_ERROR) {
             value = simple::truth(simple::finished(value, name.span)?);
+            self.exchange().path.refusal = None;
         } else if *store == Store::Header {
             check_header_name(name, name.span)?;
         }
@@ -227,6 +229,19 @@ impl<'a> Flow<'a> {
         }
         self.store(*store, name, value);
         Ok(())
+    }
+
+    fn check_refusal_is_kept(&mut self, new_body: &Expr) {
+        let Some(span) = self.exchange().path.refusal.take() else { return };
+        let (old_body, mut is_kept) = (self.body().ok(), false);
+        new_body.visit(&mut |part| is_kept |= Some(part) == old_body.as_ref());
+        if !is_kept {
+            let message = "a branch here refuses the call, but a later step replaces its words";
+            self.cx.report(
+                Diagnostic::warning(Code::LostRefusal, span, message)
+                    .help("end that branch with `stop`"),
+            );
+        }
     }
 
     /// A header that is set in this way is not sent.

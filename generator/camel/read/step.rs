@@ -17,6 +17,7 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
     (&["loop", "aggregate", "sort"], "use `split`, or do it in SQL"),
     (&["onException"], "put it before the route's other steps, or at the top of the file"),
     (&["doCatch", "doFinally"], "indent it under its `doTry`"),
+    (&["sql", "http", "https", "direct"], "it is an endpoint: write it as in `to: sql:select ...`"),
     (&["circuitBreaker"], "use `doTry`"),
     (&["rollback"], "set `CamelAiToolIsError`, which rolls the call back"),
     (

@@ -138,3 +138,41 @@ fn a_try_whose_every_path_ends_may_have_a_finally() {
         assert_eq!(check("", &steps).trim(), "[]");
     }
 }
+
+#[test]
+fn a_credential_must_name_a_scheme() {
+    let steps = format!(
+        "{CHARGE}, {{setBody: {{simple: '{{\"amount\": 1}}'}}}}, {REFUND}, {{to: 'https://a.invalid?x=1'}}"
+    );
+    let cases = [
+        ("payments.auth.key={{env:KEY}}", "[]"),
+        ("payments.auth.X-Key={{env:KEY}}", "did you mean `key`"),
+        ("payments.auth.staff.client-id=me", "no security scheme `staff`"),
+        ("payments.auth.key=${KEY}", "is written `{{env:NAME}}`"),
+        ("a-invalid.auth.key={{env:KEY}}", "a-invalid.header.NAME"),
+    ];
+    for (setting, expected) in cases {
+        let diagnostics = check_with(&format!("cameleer.api.{setting}"), "", &steps);
+        assert!(diagnostics.contains(expected), "{setting}: {diagnostics}");
+    }
+}
+
+#[test]
+fn a_refusal_with_no_stop_is_warned_of_only_where_its_words_are_lost() {
+    let refusal = "{filter: {header: id, steps: [{setHeader: {name: CamelAiToolIsError, constant: true}}, {setBody: {constant: No}}]}}";
+    let cases = [
+        ("{setBody: {constant: Done}}", true),
+        ("{setBody: {simple: '${body}.'}}", false),
+        (
+            "{filter: {simple: '!${header.CamelAiToolIsError}', steps: [{setBody: {constant: Done}}]}}",
+            false,
+        ),
+    ];
+    for (next, is_lost) in cases {
+        assert_eq!(
+            check("", &format!("{refusal}, {next}")).contains("lost-refusal"),
+            is_lost,
+            "{next}"
+        );
+    }
+}

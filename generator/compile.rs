@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::context::Context;
-use crate::contract::{self, Contract};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::emit::names::{Case, identifier};
 use crate::emit::{self, Files, Package};
@@ -24,6 +23,15 @@ pub struct Inputs {
     pub strict: bool,
 }
 
+impl Inputs {
+    /// Drops the scenario files that `*.yaml` brings in. They are read with their specs.
+    pub fn without_scenarios(mut self) -> Self {
+        let scenarios = Vec::from_iter(self.specs.iter().flat_map(|spec| scenario_paths(spec)));
+        self.specs.retain(|spec| !scenarios.contains(spec));
+        self
+    }
+}
+
 pub struct Crate {
     pub program: Program,
     pub files: Files,
@@ -35,6 +43,10 @@ pub fn compile(inputs: &Inputs) -> (Context, Option<Crate>) {
 }
 
 pub(crate) fn compile_in(cx: Context, inputs: &Inputs) -> (Context, Option<Crate>) {
+    // Without its settings, every route would seem wrong.
+    if unread_properties(inputs).next().is_some() {
+        return (cx, None);
+    }
     let sources = DataSources::load(&cx, &Knowledge::Kept(queries_path(inputs)));
     let compiled = build(&cx, inputs, &sources);
     (cx, compiled)
@@ -52,6 +64,15 @@ pub(crate) fn default_properties(inputs: &Inputs) -> Option<PathBuf> {
     beside.into_iter().find(|path| path.exists())
 }
 
+/// Guards that such a file sets would be missing in silence.
+fn unread_properties(inputs: &Inputs) -> impl Iterator<Item = PathBuf> {
+    let read = default_properties(inputs);
+    let beside = inputs.specs.iter().map(|spec| companion(spec, "properties"));
+    beside.filter(move |other| {
+        inputs.properties.is_none() && other.exists() && Some(other) != read.as_ref()
+    })
+}
+
 pub(crate) fn configure(inputs: &Inputs) -> Context {
     let mut cx = Context::new(inputs.strict);
     let path = inputs.properties.clone().or_else(|| default_properties(inputs));
@@ -59,10 +80,7 @@ pub(crate) fn configure(inputs: &Inputs) -> Context {
         let added = cx.config.add_file(&file);
         cx.ok(added);
     }
-    // Guards that such a file sets would be missing in silence.
-    for unread in inputs.specs.iter().map(|spec| companion(spec, "properties")).filter(|other| {
-        inputs.properties.is_none() && other.exists() && Some(other) != path.as_ref()
-    }) {
+    for unread in unread_properties(inputs) {
         cx.report(
             Diagnostic::error(
                 Code::MissingSetting,
@@ -72,7 +90,7 @@ pub(crate) fn configure(inputs: &Inputs) -> Context {
                     unread.display()
                 ),
             )
-            .help("move its settings there, or choose the file with `--properties`"),
+            .help("name its spec first, move its settings to the first's, or pass `--properties`"),
         );
     }
     for (key, value) in &inputs.overrides {
@@ -100,18 +118,17 @@ pub(crate) fn build(cx: &Context, inputs: &Inputs, sources: &DataSources) -> Opt
     if cx.has_errors() {
         return None;
     }
-    let scenario_paths = inputs
-        .specs
-        .iter()
-        .flat_map(|spec| ["scenarios.yaml", "scenarios.yml"].map(|ending| companion(spec, ending)))
-        .filter(|path| path.exists());
-    let scenario_files: Vec<_> = scenario_paths.filter_map(|path| read(&path)).collect();
+    let paths = inputs.specs.iter().flat_map(|spec| scenario_paths(spec));
+    let scenario_files = Vec::from_iter(paths.filter(|it| it.exists()).filter_map(|it| read(&it)));
     let scenarios = (!scenario_files.is_empty())
         .then(|| scenario::tests(cx, &scenario_files, &program, sources));
-    let mut files = emit::files(&program, &Package { is_member: inputs.is_member, scenarios })
+    let files = emit::files(&program, &Package { is_member: inputs.is_member, scenarios })
         .expect("the built-in templates are valid");
-    files.insert(contract::PATH.to_owned(), Contract::of(&program).text());
     (!cx.has_errors()).then_some(Crate { program, files })
+}
+
+fn scenario_paths(spec: &Path) -> [PathBuf; 2] {
+    ["scenarios.yaml", "scenarios.yml"].map(|ending| companion(spec, ending))
 }
 
 /// `shop.properties` for `shop.yaml`.

@@ -1,6 +1,7 @@
 //! The `run` command.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Command;
 
 use cameleer_gen::{Cached, Inputs, summary};
@@ -9,6 +10,13 @@ use super::Outcome;
 use super::terminal::{errors_found, report, say};
 
 pub fn run(inputs: &Inputs, is_release: bool, arguments: Vec<OsString>) -> Outcome {
+    let is_misplaced = |spec: &&PathBuf| !spec.exists() && spec.extension().is_none();
+    if let Some(word) = inputs.specs.iter().skip(1).find(is_misplaced) {
+        return Err(format!(
+            "there is no spec `{}`; put `--` before the server's command",
+            word.display()
+        ));
+    }
     let (cx, compiled) = Cached::compile(inputs);
     report(&cx);
     let compiled = compiled.ok_or_else(|| errors_found(&cx))?;

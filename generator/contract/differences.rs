@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::scale::{Scale, Shift, items, text};
+use super::workings::{DIGESTS, LISTS};
 use super::{Contract, Facts, Offer, PATH};
 use crate::shared::keys;
 
@@ -42,6 +43,10 @@ pub fn differences(old: &str, new: &str) -> String {
     comparison.settings();
     for (name, old, new) in pairs(&old.offers, &new.offers) {
         comparison.offer(name, old, new);
+    }
+    for (name, old, new) in pairs(&old.workings, &new.workings) {
+        // One that comes or goes is told as an offer, or as a change in what uses it.
+        old.zip(new).into_iter().for_each(|(old, new)| comparison.workings(name, old, new));
     }
     comparison.lines.sort_by_key(|(label, _)| *label);
     let section = |lines: &[(Label, String)]| {
@@ -91,9 +96,11 @@ impl Comparison<'_> {
 
     fn guards(&mut self, name: &str, old: &Facts, new: &Facts) {
         for (guard, before, after) in pairs(old, new).filter(|(_, old, new)| old != new) {
+            let is_new = before.is_none();
             let is_one_sided = before.is_none() || after.is_none();
             let (before, after) = (self.old.guard(old, guard), self.new.guard(new, guard));
             let shift = match guard {
+                "approval rule" if is_new => Shift::Unclear,
                 // The line on `approval` says it.
                 "approver" | "approval rule" if is_one_sided => Shift::Level,
                 "approvalTimeout" if is_one_sided => Shift::Unclear,
@@ -101,6 +108,25 @@ impl Comparison<'_> {
                 _ => Scale::of_fact(guard).shift(&before, &after),
             };
             self.guard(shift, change(&format!("{name}: {guard}"), &before, &after));
+        }
+    }
+
+    fn workings(&mut self, name: &str, old: &Facts, new: &Facts) {
+        for (part, ..) in pairs(old, new).filter(|(_, old, new)| old != new) {
+            let (before, after) = (fact(old, part), fact(new, part));
+            if DIGESTS.contains(&part) {
+                self.lines.push((Label::Review, format!("{name}: the diff changes its {part}")));
+            } else if LISTS.contains(&part) {
+                for (verb, from, to) in [("gain", &before, &after), ("lose", &after, &before)] {
+                    let (known, mut others) = (BTreeSet::from_iter(items(from)), items(to));
+                    others.retain(|item| !known.contains(item));
+                    let line = format!("{name}: its {part} {verb} {}", others.join(", "));
+                    self.lines.extend((!others.is_empty()).then_some((Label::Review, line)));
+                }
+            } else {
+                self.lines
+                    .push((Label::Review, change(&format!("{name}: {part}"), &before, &after)));
+            }
         }
     }
 

@@ -3,12 +3,15 @@
 
 mod differences;
 mod scale;
+mod workings;
 
 use std::collections::BTreeMap;
 
 pub use differences::differences;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+pub use workings::Steps;
+use workings::workings;
 
 use crate::digest;
 use crate::ir::{Approval, Argument, Listing, Program, Redaction, System, Tool};
@@ -32,6 +35,8 @@ pub struct Contract {
     settings: Facts,
     /// Tools by name; resources and prompts by kind and name.
     offers: BTreeMap<String, Offer>,
+    /// What clients do not see: the steps of those and of shared routes, APIs and migrations.
+    workings: BTreeMap<String, Facts>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -46,7 +51,7 @@ struct Offer {
 }
 
 impl Contract {
-    pub fn of(program: &Program) -> Self {
+    pub fn of(program: &Program, steps: &Steps) -> Self {
         let tools = program.tools.iter().map(|it| (it.listing.name.clone(), Offer::tool(it)));
         let resources = program.resources.iter().map(|it| {
             (format!("resource {}", it.uri), Offer::reader(&it.listing, &[], &it.redact))
@@ -56,7 +61,12 @@ impl Contract {
             (format!("prompt {}", it.listing.name), offer)
         });
         let offers = tools.chain(resources).chain(prompts).collect();
-        Self { format: FORMAT, settings: settings(program), offers }
+        Self {
+            format: FORMAT,
+            settings: settings(program),
+            offers,
+            workings: workings(program, steps),
+        }
     }
 
     pub fn text(&self) -> String {

@@ -10,6 +10,7 @@ use super::function::Printer;
 use super::literal;
 use super::names::{Case, Namespace, field_names};
 use super::symbols::{Symbols, TYPES};
+use crate::digest;
 use crate::ir::{Argument, Enum, Function, Origin, Program, Query, System, Type};
 
 pub struct Module<'a> {
@@ -203,6 +204,10 @@ impl<'a> Module<'a> {
         head: &[String],
         code: &[String],
     ) -> String {
+        let constants = self.constants.keys().map(|(_, definition)| definition);
+        let steps = Vec::from_iter(code.iter().take(1).chain(constants).map(String::as_str));
+        self.symbols.code_digests.insert(self.path.clone(), digest(&steps));
+
         let mut out = literal::comment(summary, "//!");
         out += "//!\n";
         out += &literal::comment(

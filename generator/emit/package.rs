@@ -7,6 +7,7 @@ use minijinja::{Environment, UndefinedBehavior};
 use super::facts::facts;
 use super::symbols::Symbols;
 use super::{Files, Package, database, request};
+use crate::contract::{self, Contract, Steps};
 use crate::ir::{Program, System};
 
 /// The templates and the runtime, each file by its path under `templates/`.
@@ -58,7 +59,22 @@ pub fn add(
         files.insert(path, text);
     }
     files.extend(package.scenarios.clone().map(|tests| ("tests/scenarios.rs".to_owned(), tests)));
+    files.insert(contract::PATH.to_owned(), Contract::of(program, &steps(symbols)).text());
     Ok(())
+}
+
+fn steps(symbols: &Symbols) -> Steps<'_> {
+    let digests = |folder: &str, modules: &[String]| {
+        let digest = |module| symbols.code_digests[&format!("{folder}::{module}")].as_str();
+        modules.iter().map(digest).collect()
+    };
+    let routes = Vec::from_iter(symbols.routes.iter().map(|route| route.module.clone()));
+    Steps {
+        tools: digests("tools", &symbols.tools),
+        resources: digests("resources", &symbols.resources),
+        prompts: digests("prompts", &symbols.prompts),
+        routes: digests("routes", &routes),
+    }
 }
 
 fn with_modules(source: &str, is_wanted: impl Fn(&str) -> bool) -> String {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::symbols::Symbols;
 use crate::ir::request::Api;
-use crate::ir::{Approval, Engine, Program, Redaction, Tool};
+use crate::ir::{Approval, Database, Engine, Program, Redaction, Tool};
 use crate::shared::keys::{self, Kind};
 use crate::shared::placeholder::{self, Piece, Source};
 use crate::shared::units;
@@ -60,6 +60,8 @@ pub fn context(program: &Program, symbols: &Symbols) -> Value {
         "has_approvals": program.tools.iter().any(Tool::needs_approval),
         "has_auth": !caller_keys(program).is_empty(),
         "path": one_line(path.trim_matches(['/', '"'])).replace('`', "%60"),
+        "port": setting("camel.server.port").and_then(|port| units::count(port).ok()).unwrap_or(8080),
+        "files": Vec::from_iter(outside_files(program).map(|database| code(&keys::variable(&url_key(database))))),
         "needs": Vec::from_iter(rows),
         "more_needs": needs.len().saturating_sub(MOST_ROWS),
         "snippets": snippets(&program.name, &needs),
@@ -161,8 +163,9 @@ fn needs(program: &Program, symbols: &Symbols) -> Needs {
         let key = format!("camel.server.mcp-{key}");
         ask(Source::Property, &key, "Authenticates callers, over HTTP only", When::OverHttp);
     }
-    for database in program.databases.iter().filter(|it| it.engine != Engine::Sqlite) {
-        let key = format!("cameleer.datasource.{}.url", database.name);
+    let is_outside = |it: &&Database| it.engine != Engine::Sqlite || !it.schema.is_empty();
+    for database in program.databases.iter().filter(is_outside) {
+        let key = url_key(database);
         let purpose = format!("The URL of the database {}", code(&database.name));
         ask(Source::Property, &key, &purpose, When::Always);
     }
@@ -170,6 +173,18 @@ fn needs(program: &Program, symbols: &Symbols) -> Needs {
         ask(Source::Property, &key, &purpose, when);
     }
     needs
+}
+
+fn url_key(database: &Database) -> String {
+    format!("cameleer.datasource.{}.url", database.name)
+}
+
+/// The SQLite databases that are not in the state directory.
+fn outside_files(program: &Program) -> impl Iterator<Item = &Database> {
+    program.databases.iter().filter(|database| {
+        let has_url = baked(program, &url_key(database)).is_some();
+        database.engine == Engine::Sqlite && (has_url || !database.schema.is_empty())
+    })
 }
 
 /// What the authentication that is built in requires, beneath `camel.server.mcp-`.

@@ -56,6 +56,8 @@ pub struct Symbols {
     value_names: Namespace,
     /// The path of each SQL constant, by database.
     pub statements: HashMap<String, IndexSet<String>>,
+    /// Of each module's first function with its constants, by the module's path.
+    pub code_digests: HashMap<String, String>,
 }
 
 struct RowNames {
@@ -121,6 +123,7 @@ impl Symbols {
             values: IndexMap::new(),
             value_names: Namespace::without(CONSTANTS),
             statements: HashMap::new(),
+            code_digests: HashMap::new(),
         };
         symbols.name_rows(program);
         symbols

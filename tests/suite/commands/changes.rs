@@ -89,6 +89,54 @@ fn so_does_one_that_a_setting_weakens() {
 }
 
 #[test]
+fn changed_steps_and_new_rules_are_left_for_review() {
+    check(&[
+        "(:#amount) => (:#amount * 2) => review    refund: the diff changes its steps",
+        "as total => as total, 1 as card => review    total: its columns gain card",
+    ]);
+    let folder = generated();
+    folder.write("shop.sql", "create table refunds (amount real not null)");
+    folder.write("shop.yaml", &SPEC.replace("always", "${header.amount} > 9"));
+    let said = folder.run(&["shop.yaml", "-o", "out", "--check"]).stdout;
+    assert_holds(
+        &said,
+        &[
+            "migration shop.sql of db: the diff changes its text",
+            "rule was not set, is now `${header.amount} > 9`",
+        ],
+    );
+    assert!(!said.contains("its steps"), "{said}");
+}
+
+#[test]
+fn so_is_where_an_apis_credentials_go() {
+    let api = "
+openapi: 3.1.0
+info: {title: Pets, version: '1'}
+servers: [{url: 'https://a.example'}]
+security: [{key: []}]
+components: {securitySchemes: {key: {type: apiKey, in: header, name: X-Key}, admin: {type: http, scheme: basic}}}
+paths: {/pets: {get: {operationId: pets, responses: {'200': {description: All}}}}}";
+    let folder = Folder::with(&[("pets.yaml", api)]);
+    folder.run(&["pets.yaml", "-o", "out"]).succeeds();
+    for (old, new, expected) in [
+        (
+            "a.example",
+            "b.example",
+            "API pets: server was `https://a.example`, is now `https://b.example`",
+        ),
+        ("[{key: []}]", "[{admin: []}]", "API pets: security was `key`, is now `admin`"),
+        ("in: header", "in: query", "is now `key in the query as X-Key,"),
+        ("{get: {", "{get: {servers: [{url: 'https://c.example'}], ", "`https://c.example`"),
+        ("/pets:", "/admin:", "pets: request was `GET /pets`, is now `GET /admin`"),
+    ] {
+        folder.write("pets.yaml", &api.replace(old, new));
+        let said = folder.run(&["pets.yaml", "-o", "out", "--check"]).stdout;
+        assert_holds(said.split("--- out/").next().unwrap(), &["For safety:\n  review", expected]);
+    }
+}
+
+#[test]
 fn clients_hear_what_breaks_and_what_is_new() {
     check(&[
         "ai-tool:total => ai-tool:sum => breaking  total is removed",

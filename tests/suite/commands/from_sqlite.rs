@@ -141,6 +141,16 @@ fn any_names_give_routes_for_every_table() {
 }
 
 #[test]
+fn the_crates_readme_says_how_to_bring_the_file_along() {
+    let folder = with_database("create table t (id int)");
+    folder.run(&["init", "crm", "--from-db", DATABASE]).succeeds();
+    folder.run(&["crm/crm.yaml", "-o", "out"]).succeeds();
+    let expected =
+        ["set `CAMELEER_DATASOURCE_DB_URL` to `sqlite:/data/FILE`", "http://127.0.0.1:8080/mcp"];
+    assert_holds(&folder.read("out/README.md"), &expected);
+}
+
+#[test]
 fn a_file_that_is_missing_empty_or_no_database_writes_nothing() {
     let folder =
         Folder::with(&[("empty.db", ""), ("notes.txt", "These are words, and no database.")]);

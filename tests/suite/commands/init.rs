@@ -49,6 +49,20 @@ fn scenarios_are_found_with_either_ending() {
 }
 
 #[test]
+fn specs_that_are_named_carelessly_get_the_true_cause() {
+    let folder = Folder::with(&[("more.yaml", "- from: {uri: 'ai-tool:hi', steps: [{log: Hi}]}")]);
+    folder.run(&["init", "todo"]).succeeds();
+    // As `*.yaml` gives them.
+    let run = folder.run(&["check", "todo/todo.scenarios.yaml", "todo/todo.yaml"]).succeeds();
+    assert_holds(&run.stderr, &["todo-mcp: 4 tools"]);
+    folder
+        .run(&["check", "more.yaml", "todo/todo.yaml"])
+        .fails("name its spec first")
+        .fails("found 1 error");
+    folder.run(&["run", "todo/todo.yaml", "tool", "list"]).fails("put `--` before");
+}
+
+#[test]
 fn any_folder_gives_a_project_that_generates() {
     let names = [("2024", "2024"), ("type", "type"), ("Café-MCP", "cafe"), ("日本", "tools")];
     for (name, stem) in names {

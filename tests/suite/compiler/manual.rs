@@ -2,7 +2,7 @@
 //!
 //! A YAML block is a whole spec if it starts with a route. It gets the `properties` and `sql`
 //! blocks that stand above it on its page; the SQL goes by the name in its first line, `-- NAME`.
-//! A block of scenarios is checked against the last spec above it, or else against the shop.
+//! A block of scenarios is checked against the specs above it, or else against the shop.
 
 use super::folder::{Folder, files};
 use crate::support;
@@ -18,7 +18,7 @@ fn the_specs_in_the_manual_generate() {
         paths.map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap()));
     let mut count = 0;
     for (page, text) in pages {
-        let folder = Folder::with(&[]);
+        let (folder, mut routes) = (Folder::with(&[]), String::new());
         for (language, code) in
             text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
         {
@@ -30,10 +30,12 @@ fn the_specs_in_the_manual_generate() {
                     folder.write("spec.yaml", code);
                     let run = folder.run(&["check", "--strict", "spec.yaml"]);
                     assert_eq!(run.status, Some(0), "in {page}:\n{}", run.stderr);
+                    routes += code;
                     count += 1;
                 }
                 ("yaml", _) if first == "scenarios:" => {
-                    if !folder.path("spec.yaml").exists() {
+                    folder.write("spec.yaml", &routes);
+                    if routes.is_empty() {
                         let shop = files(&support::root().join("specs"));
                         for (path, text) in shop {
                             folder.write(&path.replace("shop.", "spec."), &text);

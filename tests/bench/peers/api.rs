@@ -1,16 +1,10 @@
 //! A generated server beside rmcp-openapi and MCP Toolbox, on the same operation of one API.
 
-use std::convert::Infallible;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use bytes::Bytes;
-use http_body_util::Full;
-use hyper::header::{CONTENT_TYPE, HeaderValue};
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
-use tokio::net::TcpListener;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
 
 use super::contender::{CALLERS, Callers, Contender, Schedule};
 use super::table::{Goal, Row};
@@ -46,20 +40,31 @@ pub async fn measure(schedule: Schedule) -> Result<Vec<Row>> {
 async fn serve_orders() -> Result<SocketAddr> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
     let address = listener.local_addr()?;
-    let bodies: Arc<[Bytes]> =
-        (0..=orders::ORDERS).map(|id| orders::order(id).to_string().into()).collect();
-    let answer = service_fn(move |request: hyper::Request<_>| {
-        let id = request.uri().path().strip_prefix("/orders/").and_then(|id| id.parse().ok());
-        let body = id.and_then(|id: usize| bodies.get(id)).cloned().unwrap_or_default();
-        let mut response = hyper::Response::new(Full::new(body));
-        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        std::future::ready(Ok::<_, Infallible>(response))
-    });
+    let reply = |id| {
+        let body = orders::order(id).to_string();
+        let head = "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length";
+        format!("{head}: {}\r\n\r\n{body}", body.len())
+    };
+    let replies: Arc<[String]> = (0..=orders::ORDERS).map(reply).collect();
     tokio::spawn(async move {
         while let Ok((stream, _)) = listener.accept().await {
-            let connection = http1::Builder::new();
-            tokio::spawn(connection.serve_connection(TokioIo::new(stream), answer.clone()));
+            tokio::spawn(answer(stream, Arc::clone(&replies)));
         }
     });
     Ok(address)
+}
+
+/// Hangs up on any other request.
+async fn answer(mut stream: TcpStream, replies: Arc<[String]>) -> Option<()> {
+    stream.set_nodelay(true).ok()?;
+    let mut request = Vec::with_capacity(1024);
+    loop {
+        request.clear();
+        while !request.ends_with(b"\r\n\r\n") {
+            stream.read_buf(&mut request).await.ok().filter(|length| *length > 0)?;
+        }
+        let rest = str::from_utf8(&request).ok()?.strip_prefix("GET /orders/")?;
+        let id: usize = rest.split([' ', '?']).next()?.parse().ok()?;
+        stream.write_all(replies.get(id)?.as_bytes()).await.ok()?;
+    }
 }

@@ -4,17 +4,12 @@ use std::net::SocketAddr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
-use http_body_util::{BodyExt, Full};
-use hyper::client::conn::http1::{self, SendRequest};
-use hyper::header::HeaderValue;
-use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
 use tokio::process::{ChildStdin, ChildStdout};
 
 use super::Result;
+use super::http::Connection;
 use super::process::Process;
 
 const META: &str = "io.modelcontextprotocol";
@@ -51,18 +46,19 @@ pub struct Reply {
 }
 
 enum Wire {
-    Http { sender: SendRequest<Full<Bytes>>, host: String, session: Option<HeaderValue> },
+    Http(Connection),
     Stdio { input: ChildStdin, output: BufReader<ChildStdout> },
 }
 
 impl Client {
     /// Connects to `/mcp`. A legacy client opens a session of its own.
     pub async fn http(address: SocketAddr, era: Era) -> Result<Self> {
-        let stream = TcpStream::connect(address).await?;
-        stream.set_nodelay(true)?;
-        let (sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
-        tokio::spawn(connection);
-        Self::begin(era, Wire::Http { sender, host: address.to_string(), session: None }).await
+        let headers = format!(
+            "content-type: application/json\r\naccept: application/json, text/event-stream\r\n\
+             mcp-protocol-version: {}\r\n",
+            era.version()
+        );
+        Self::begin(era, Wire::Http(Connection::open(address, &headers).await?)).await
     }
 
     pub async fn stdio(process: &mut Process, era: Era) -> Result<Self> {
@@ -125,24 +121,15 @@ impl Client {
                 }
                 Ok(line)
             }
-            Wire::Http { sender, host, session } => {
-                let mut request = hyper::Request::post("/mcp")
-                    .header("host", host.as_str())
-                    .header("content-type", "application/json")
-                    .header("accept", "application/json, text/event-stream")
-                    .header("mcp-protocol-version", self.era.version());
-                for (name, value) in [("mcp-method", Some(method)), ("mcp-name", subject)] {
-                    if let (Era::Modern, Some(value)) = (self.era, value) {
-                        request = request.header(name, value);
+            Wire::Http(connection) => {
+                let headers = match (self.era, subject) {
+                    (Era::Legacy, _) => String::new(),
+                    (Era::Modern, None) => format!("mcp-method: {method}\r\n"),
+                    (Era::Modern, Some(name)) => {
+                        format!("mcp-method: {method}\r\nmcp-name: {name}\r\n")
                     }
-                }
-                if let Some(session) = session {
-                    request = request.header("mcp-session-id", session.clone());
-                }
-                sender.ready().await?;
-                let mut response = sender.send_request(request.body(text.into())?).await?;
-                *session = response.headers_mut().remove("mcp-session-id").or(session.take());
-                Ok(str::from_utf8(&response.collect().await?.to_bytes())?.to_owned())
+                };
+                connection.post(&headers, &text).await
             }
         }
     }

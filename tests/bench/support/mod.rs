@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod client;
+mod http;
 pub mod load;
 pub mod process;
 

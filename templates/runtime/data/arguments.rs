@@ -46,7 +46,7 @@ impl<T: Argument> Field for T {
 
 /// Reads each field, given with its argument's name and whether it holds a default.
 ///
-/// One loop serves every tool. With a `?` for each field, a struct of hundreds took minutes to optimize.
+/// One loop serves every tool, so that a struct of hundreds of fields leaves little to optimize.
 #[inline(never)]
 pub fn fill(
     arguments: &serde_json::Value,

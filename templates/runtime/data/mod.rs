@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 pub use arguments::{Argument, Arguments, Choice, Field, Misfit, fill};
-pub use json::{Json, JsonWriter, write_json_string};
+pub use json::{Json, JsonWriter, string_end, write_json_string};
 pub use number::Number;
 pub use record::{Columns, FromValue, Row, WrongType};
 pub use value::Value;
@@ -134,6 +134,11 @@ macro_rules! forward {
             fn is_collection(&self) -> bool {
                 let $this = self;
                 $held.is_collection()
+            }
+
+            fn as_value(&self) -> Cow<'_, Value> {
+                let $this = self;
+                $held.as_value()
             }
 
             fn write_text(&self, out: &mut String) {

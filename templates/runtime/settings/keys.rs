@@ -151,6 +151,7 @@ impl Key {
     pub fn check(&self, value: &str) -> Result<(), String> {
         let positive = |is_zero| if is_zero { Err("expected more than 0") } else { Ok(()) };
         match self.kind {
+            Kind::Secret if value.trim().is_empty() => return Err("it is empty".to_owned()),
             Kind::Text | Kind::Secret => {}
             Kind::NamedSecrets => _ = units::named(value)?,
             Kind::Boolean => _ = units::boolean(value)?,

@@ -279,3 +279,18 @@ fn a_log_entry_is_one_masked_line() {
     let line = printable("a\nb\u{1b}[2J\u{202e} 4111 1111 1111 1111 password=x é");
     assert_eq!(line, format!(r"a\nb\u{{1b}}[2J\u{{202e}} {MASK} password=[REDACTED:secret] é"));
 }
+
+#[test]
+fn what_settings_take_for_a_secret_is_masked_too() {
+    use crate::runtime::settings::secrets::{self, NAME_ENDINGS, TOKEN_PREFIXES};
+    for name in NAME_ENDINGS.iter().map(|ending| format!("my_{}", ending.replace("key", "_Key"))) {
+        assert!(secrets::is_secret(&name), "{name}");
+        assert_eq!(printable(&format!("{name}=abc")), format!("{name}=[REDACTED:secret]"));
+        let json = |value| format!(r#"{{"{name}":"{value}"}}"#);
+        assert_eq!(printable(&json("abc")), json("[REDACTED:secret]"));
+    }
+    for token in TOKEN_PREFIXES.split(' ').map(|prefix| prefix.to_owned() + &"x".repeat(16)) {
+        assert!(secrets::is_written_in("a.b", &token), "{token}");
+        assert_eq!(printable(&token), "[REDACTED:secret]");
+    }
+}

@@ -77,6 +77,9 @@ fn written_secrets_are_found() {
         ("cameleer.api.pay.idempotency-header", "Idempotency-Key"),
         ("cameleer.datasource.a.url", "postgres://{{env:USER}}:{{env:PASSWORD}}@db:5432/a"),
         ("cameleer.datasource.a.url", "postgres://jo@db:5432/a"),
+        ("cameleer.datasource.a.url", "postgres://db:5432/a?user=jo@example"),
+        ("profile", "https://example.com:8443/users/jo@example.com"),
+        ("advice", "Read policy://refunds. If unsure: ask jo@example.com"),
         ("report.sort-key", "total"),
         ("jira.projectKey", "OPS"),
         ("shop.use-auth", "true"),
@@ -86,5 +89,18 @@ fn written_secrets_are_found() {
         ("model.max-tokens", "100"),
     ] {
         assert!(!secrets::is_written_in(key, value), "{key}={value}");
+    }
+}
+
+#[test]
+fn any_password_that_a_databases_url_takes_is_found_whole() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    for _ in 0..500 {
+        let pieces = ["a", "7", "/", ";", " ", "@", ":", "#", "=", "+", "é"];
+        let password: String = (0..rng.usize(1..8)).map(|_| rng.choice(pieces).unwrap()).collect();
+        let scheme = rng.choice(["postgres", "jdbc:postgresql", "MySQL", "mariadb"]).unwrap();
+        let url = format!("{scheme}://jo:{password}@db:5432/a?application_name=a@b&password=other");
+        assert_eq!(secrets::in_url(&url), [&password, "other"], "{url}");
+        assert!(secrets::is_written_in("cameleer.datasource.a.url", &url));
     }
 }

@@ -77,3 +77,19 @@ fn what_shaped_the_code_cannot_change() {
     }
     assert!(load(&[("shop.table", "orders"), ("cameleer.api.pay.pin.account", "8")]).is_ok());
 }
+
+#[test]
+fn a_missing_or_empty_credential_is_named_in_words_that_the_log_leaves_whole() {
+    let key = "cameleer.api.pay.auth.ApiKey";
+    let unset = "the environment variable PAY_KEY is not set";
+    for (given, cause) in [
+        (&[(key, "{{env:PAY_KEY}}")][..], unset),
+        (&[(key, "{{env:PAY_KEY}}"), ("PAY_KEY", " ")], unset),
+        (&[(key, "")], "it is empty"),
+        (&[("CAMELEER_API_PAY_AUTH_APIKEY", "")], "it is empty"),
+    ] {
+        let fault = load(given).unwrap().text(key).unwrap_err();
+        assert!(fault.ends_with(&format!("{key} cannot be used: {cause}")), "{fault}");
+        assert_eq!(crate::runtime::log::printable(&fault), fault);
+    }
+}

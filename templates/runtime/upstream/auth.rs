@@ -9,8 +9,8 @@ use super::oauth::OAuth;
 use super::request::{Parts, header};
 use super::{Api, Credential, encode};
 use crate::runtime::handler::{Error, Result};
-use crate::runtime::redact;
 use crate::runtime::settings::{Settings, keys};
+use crate::runtime::{log, redact};
 
 pub struct Scheme {
     /// The SCHEME in `cameleer.api.STEM.auth.SCHEME`.
@@ -80,6 +80,14 @@ impl Credentials {
         let advice =
             format!("No credentials are set; the operator can set {}.", names.join(" and "));
         self.choose(security).is_empty().then_some(advice)
+    }
+
+    /// After a 401, tells the operator which settings to look at.
+    pub fn report_refusal(&self, security: Security) {
+        for (name, _) in self.choose(security) {
+            let key = self.api.key(&format!("auth.{name}"));
+            log::warn(format_args!("API {} answered 401; check {key}", self.api.name));
+        }
     }
 
     /// The secrets for `needs`, in its order. A token that is among the `refused` is fetched anew.

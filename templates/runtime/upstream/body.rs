@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use sha2::{Digest, Sha256};
 
 use super::{Media, Style, encode};
+use crate::runtime::audit::hex;
 use crate::runtime::data::{Data, Json, Value};
 
 pub struct Body {
@@ -104,7 +105,7 @@ impl Body {
         }
         // No part can hold its own digest.
         let digest = parts.iter().fold(Sha256::new(), Sha256::chain_update).finalize();
-        let boundary: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        let boundary = hex(&digest[..16]);
         self.content_type = format!("{}; boundary={boundary}", self.content_type);
         let mut out = Vec::new();
         for part in parts {

@@ -2,17 +2,16 @@
 
 use std::borrow::Cow;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, utf8_percent_encode};
 
 use super::Style;
 use crate::runtime::data::{Data, Json, Value};
+use crate::runtime::simple::{self, NOT_UNRESERVED};
 
 pub type Escape = fn(&str) -> Cow<'_, str>;
 
-const STRICT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-
 /// `allowReserved`, but for what would end the value or change its meaning in a query.
-const LENIENT: &AsciiSet = &STRICT
+const LENIENT: &AsciiSet = &NOT_UNRESERVED
     .remove(b':')
     .remove(b'/')
     .remove(b'?')
@@ -25,7 +24,7 @@ const LENIENT: &AsciiSet = &STRICT
     .remove(b',');
 
 pub fn strictly(text: &str) -> Cow<'_, str> {
-    utf8_percent_encode(text, STRICT).into()
+    utf8_percent_encode(text, NOT_UNRESERVED).into()
 }
 
 pub fn leniently(text: &str) -> Cow<'_, str> {
@@ -39,8 +38,7 @@ pub fn verbatim(text: &str) -> Cow<'_, str> {
 /// The value with its JSON text parsed, so that lists and objects can be taken apart.
 pub fn parsed(value: Value) -> Value {
     match value {
-        Value::Json(json) => serde_json::from_str::<serde_json::Value>(json.as_str())
-            .map_or(Value::Json(json), Value::from),
+        Value::Json(_) => simple::parse_json(&value).unwrap_or(value),
         other => other,
     }
 }

@@ -20,7 +20,7 @@ pub fn reply_to<'a>(
 ) -> BoxFuture<'a, Result<Reply>> {
     Box::pin(async move {
         let (api, security) = (request.0.api, request.0.security);
-        let response = request.send(call).await?;
+        let response = send(call, request).await?;
         // 303 is how a write that has been carried out points to its outcome.
         if response.status.is_success() || matches!(response.status.as_u16(), 303 | 304) {
             return Ok(success(response, api.name, fields.unwrap_or_default()));
@@ -32,6 +32,16 @@ pub fn reply_to<'a>(
         }
         Ok(Reply::refusal(text))
     })
+}
+
+/// As `Request::send`, and logs it if the API refuses the credentials.
+pub(super) async fn send(call: &mut Call, request: Request) -> Result<Response> {
+    let (api, security) = (request.0.api, request.0.security);
+    let response = request.send(call).await?;
+    if response.status == 401 {
+        call.backend::<Upstream>(api)?.credentials.report_refusal(security);
+    }
+    Ok(response)
 }
 
 fn success(mut response: Response, api: &str, fields: &[String]) -> Reply {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::runtime::data::Json;
+use crate::runtime::data::{Json, string_end};
 use crate::runtime::handler::{Block, Reply};
 
 /// Anything deeper is kept whole, so that no reply can exhaust the stack.
@@ -125,15 +125,7 @@ impl<'a> Selection<'a> {
 
 /// Of the string that `json` starts with, quotes included.
 fn string_length(json: &str) -> usize {
-    let mut at = 1;
-    while let Some(skipped) = memchr::memchr2(b'"', b'\\', &json.as_bytes()[at..]) {
-        at += skipped;
-        if json.as_bytes()[at] == b'"' {
-            break;
-        }
-        at += 2;
-    }
-    at + 1
+    string_end(json.as_bytes(), 0)
 }
 
 /// Of the value that `json` starts with.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::result::{as_text, mime_type};
+use super::result::{self, as_text, mime_type};
 use super::{Request, Response};
 use crate::runtime::data::{Json, Value};
 use crate::runtime::handler::{Call, Error, Result};
@@ -23,7 +23,7 @@ pub async fn send(
     accepted: RangeInclusive<u16>,
 ) -> Result<Received> {
     let api = request.0.api.name;
-    let mut response = request.send(call).await?;
+    let mut response = result::send(call, request).await?;
     let (status, body) = (response.status, take_body(&mut response));
     if !accepted.contains(&status.as_u16()) {
         return Err(Error::http_failure(

@@ -41,6 +41,15 @@ async fn the_first_alternative_that_is_complete_is_sent() {
 }
 
 #[tokio::test]
+async fn a_refused_credential_is_named_in_the_log() {
+    let mut f = with_secrets(&[("BEARER", "token-1")]).await;
+    f.mock.answer_json(401, "{}");
+    assert!(f.client.call("optionalAuth", json!({})).await.is_error);
+    let log = f.client.process().logged("answered 401; check cameleer.api.depot.auth.").await;
+    assert!(!log.contains("token-1"));
+}
+
+#[tokio::test]
 async fn a_missing_or_misnamed_credential_is_named() {
     let f = Fixture::start().await;
     f.mock.answer_json(401, "{}");

@@ -100,3 +100,14 @@ fn an_integer_and_a_float_compare_exactly() {
         assert_eq!(Number::Float(float).partial_cmp(&Number::Int(int)), Some(expected.reverse()));
     }
 }
+
+#[test]
+fn json_that_a_route_looks_into_is_parsed_once_for_all_its_copies() {
+    let reply = Json::trusted(r#"{"items": [1, 2], "total": 0.10000000000000000001}"#);
+    let header = Some(Value::of(&reply));
+    let total = crate::runtime::simple::get(&header, "total").unwrap();
+    assert_eq!(total.to_text(), "0.10000000000000000001");
+    assert!(reply.parsed(|_| panic!("it is parsed again")).is_some());
+    assert!(matches!(header.as_value(), std::borrow::Cow::Borrowed(_)));
+    assert_eq!(reply.clone().into_string(), reply.as_str());
+}

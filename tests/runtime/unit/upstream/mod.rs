@@ -82,3 +82,10 @@ fn a_list_in_a_query_is_one_parameter_and_reads_back_whole() {
         assert_eq!(read.collect::<Vec<_>>(), items);
     }
 }
+
+#[test]
+fn a_long_number_in_json_is_sent_with_every_digit() {
+    let amounts = data::Value::Json(Json::trusted("[1234567890.123456789012,2]"));
+    let sent = encode::text("p", Style::Commas, &encode::parsed(amounts), encode::strictly);
+    assert_eq!(sent, "1234567890.123456789012,2");
+}

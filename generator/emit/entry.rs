@@ -34,16 +34,9 @@ impl Fields {
     }
 
     /// What resources and prompts end with.
-    fn finish_reader(
-        mut self,
-        module: &mut Module,
-        listing: &Listing,
-        redact: &[Redaction],
-        handler: &Function,
-    ) -> String {
+    fn finish_reader(mut self, listing: &Listing, redact: &[Redaction]) -> String {
         self.add("description", option(listing.description.as_deref().map(prose)));
         self.add("tags", strings(&listing.tags));
-        self.add("effects", effects(module, &handler.effects));
         self.add("redact", redactions(redact));
         self.add("handler", "handler!(run)");
         self.text
@@ -124,7 +117,7 @@ pub fn resource(
     let mut fields = Fields::of(listing);
     fields.add("uri", literal::string(&resource.uri));
     fields.add("mime_type", literal::string(&resource.mime_type));
-    let fields = fields.finish_reader(&mut module, listing, &resource.redact, &resource.handler);
+    let fields = fields.finish_reader(listing, &resource.redact);
     let head = [
         format!("pub static RESOURCE: Resource = Resource {{\n{fields}}};\n"),
         module.argument_types(),
@@ -150,7 +143,7 @@ pub fn prompt(program: &Program, symbols: &mut Symbols, path: String, prompt: &P
         format!("PromptArgument {{\n            {},\n        }}", members.join(",\n            "))
     });
     fields.add("arguments", slice(arguments));
-    let fields = fields.finish_reader(&mut module, listing, &prompt.redact, &prompt.handler);
+    let fields = fields.finish_reader(listing, &prompt.redact);
     let head =
         [format!("pub static PROMPT: Prompt = Prompt {{\n{fields}}};\n"), module.argument_types()];
     module.finish(&summary("prompt", listing), &listing.origin, &head, &code)

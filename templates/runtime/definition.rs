@@ -152,7 +152,6 @@ pub struct Resource {
     pub description: Option<&'static str>,
     pub mime_type: &'static str,
     pub tags: &'static [&'static str],
-    pub effects: Effects,
     pub redact: &'static [redact::Kind],
     pub handler: Handler,
 }
@@ -163,7 +162,6 @@ pub struct Prompt {
     pub description: Option<&'static str>,
     pub tags: &'static [&'static str],
     pub arguments: &'static [PromptArgument],
-    pub effects: Effects,
     pub redact: &'static [redact::Kind],
     /// Text is one user message. A JSON list holds strings or `{role, content}`.
     pub handler: Handler,

@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use crate::runtime::engine::rfc3339;
 use crate::runtime::log::is_unseen;
-use crate::runtime::state;
+use crate::runtime::state::{self, rfc3339};
 
 /// Text for an element or a quoted attribute. What would be invisible, or would reorder a line, is
 /// spelled out: an approver must see all that a call holds.

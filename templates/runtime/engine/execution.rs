@@ -221,6 +221,8 @@ impl Engine {
             Ok(record)
         })?;
         if let Some(record) = claimed {
+            let by = record.approver.as_deref().unwrap_or_default();
+            log::info(format_args!("running {} ({}), which {by} approved", record.tool, record.id));
             let mut visit = self.visit_for("call", exposed, &record);
             visit.id = id;
             let exposed = Arc::clone(exposed);

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::{Engine, forms, records, wording};
+use super::{Engine, forms, records};
 use crate::runtime::audit::Entry;
-use crate::runtime::handler::{self, Call, Decisions, Error, Verdict};
+use crate::runtime::handler::{self, Call, Decisions, Error, Reply, Verdict};
 use crate::runtime::log::printable;
 use crate::runtime::state::{self, Record, State};
 
@@ -27,6 +27,14 @@ pub struct Waiting {
     pub expires: String,
 }
 
+/// An approved call that has ended.
+#[derive(Debug)]
+pub struct Approved {
+    /// What was decided, and how the call ended.
+    pub text: String,
+    pub has_succeeded: bool,
+}
+
 impl Engine {
     /// Oldest first.
     pub async fn approvals(self: &Arc<Self>) -> Result<Vec<Waiting>, String> {
@@ -39,8 +47,8 @@ impl Engine {
                 tool: record.tool,
                 caller: record.caller.name,
                 arguments: forms::masked(&parked.arguments),
-                requested: wording::time(parked.requested),
-                expires: wording::time(record.expires),
+                requested: state::rfc3339(parked.requested),
+                expires: state::rfc3339(record.expires),
             })
         };
         Ok(records.map_err(|error| error.to_string())?.into_iter().filter_map(shown).collect())
@@ -51,13 +59,20 @@ impl Engine {
         count.await.map_err(|error| error.to_string())
     }
 
-    /// Approves the call and waits until it has run, in a running server or else here. The text
-    /// says what was decided and how the call ended.
-    pub async fn approve(self: &Arc<Self>, handle: &str, by: &str) -> Result<String, String> {
+    /// Approves the call and waits until it has run, in a running server or else here. If neither
+    /// can run it, nothing is decided.
+    pub async fn approve(self: &Arc<Self>, handle: &str, by: &str) -> Result<Approved, String> {
         let (handle, by) = (handle.trim().to_owned(), by.to_owned());
         self.blocking(move |engine| {
-            let decided = engine.record_verdict(None, &handle, &by, Verdict::Approve)?;
-            Ok(format!("{decided}\n{}", engine.see_through(&handle)?))
+            let is_stranded = engine.check_runs_here(&handle)?;
+            let decided = match engine.record_verdict(None, &handle, &by, Verdict::Approve) {
+                Err(already) if is_stranded => already,
+                decided => decided?,
+            };
+            let reply = engine.see_through(&handle)?;
+            let ending = if reply.is_error { "It was refused" } else { "It ran" };
+            let text = format!("{decided}\n{ending}: {}", printable(reply.body.as_str()));
+            Ok(Approved { text, has_succeeded: !reply.is_error })
         })
         .await
     }
@@ -157,14 +172,30 @@ impl Engine {
         decided.map_err(|error| format!("Nothing was decided: {error}."))?
     }
 
-    /// Waits for an approved call to end, and says how it did.
-    fn see_through(self: &Arc<Self>, handle: &str) -> Result<String, String> {
+    /// Fails if it would fall to this process to run the call, and it cannot. Says whether the call
+    /// was approved before, and is left with no server to run it.
+    fn check_runs_here(&self, handle: &str) -> Result<bool, String> {
+        let record = self.store.read(|tables| tables.by_id(handle)).ok().flatten();
+        let Some(record) = record.filter(|_| !self.presence.is_served()) else { return Ok(false) };
+        let is_approved = matches!(record.state, State::Approved { .. });
+        if (is_approved || matches!(record.state, State::Waiting)) && !self.is_stale(&record) {
+            self.runner(&record).map_err(|why| {
+                format!(
+                    "No server is running, and the call cannot run here: {why}\nNothing was \
+                     changed. Start the server, or give this command the server's settings."
+                )
+            })?;
+        }
+        Ok(is_approved)
+    }
+
+    /// Waits for an approved call to end, and gives its result.
+    fn see_through(self: &Arc<Self>, handle: &str) -> Result<Reply, String> {
         let servers_until = Instant::now() + SERVERS_TURN;
         loop {
             let record = self.store.read(|tables| tables.by_id(handle));
             let record = record.map_err(|error| format!("{handle} is approved, but {error}"))?;
             let record = record.ok_or_else(|| format!("{handle} is approved, but is gone"))?;
-            let said = || printable(records::answer(&record).body.as_str());
             match &record.state {
                 State::Approved { from: 0 } => {
                     if !self.presence.is_served() || Instant::now() >= servers_until {
@@ -182,11 +213,8 @@ impl Engine {
                     self.refresh(std::slice::from_ref(&record))
                         .map_err(|e| format!("{handle} is approved, but {e}"))?;
                 }
-                State::Done(saved) if saved.is_error => {
-                    return Ok(format!("It was refused: {}", said()));
-                }
-                State::Done(_) => return Ok(format!("It ran: {}", said())),
-                _ => return Err(said()),
+                State::Done(saved) => return Ok(saved.into()),
+                _ => return Err(printable(records::answer(&record).body.as_str())),
             }
             std::thread::sleep(POLL);
         }
@@ -241,6 +269,6 @@ impl Decisions for Engine {
         verdict: Verdict,
     ) -> handler::Result<String> {
         (self.record_verdict(Some(decider), handle.trim(), by, verdict))
-            .map_err(|why| Error::stop(handler::Reply::refusal(why)))
+            .map_err(|why| Error::stop(Reply::refusal(why)))
     }
 }

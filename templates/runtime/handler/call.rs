@@ -183,7 +183,7 @@ impl Call {
     /// Approves a waiting call, which runs when this one has ended.
     pub async fn approve(&mut self, handle: &str, by: &str) -> Result<String> {
         let decided = self.decide(handle, by, Verdict::Approve)?;
-        self.approved.push(handle.to_owned());
+        self.approved.push(handle.trim().to_owned());
         Ok(decided)
     }
 

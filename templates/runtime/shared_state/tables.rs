@@ -137,10 +137,10 @@ impl Tables for Postgres {
         Ok(self.bodies(sql, &[])?.pop().unwrap_or_default())
     }
 
-    fn due(&self, now: i64) -> Result<Vec<Record>> {
-        let sql = "select body from cameleer_records \
-                   where stage in ('active', 'waiting') and due <= $1::bigint";
-        self.bodies(sql, &[&now.to_string()])
+    fn due(&self, stage: &str, now: i64, skip: usize, count: usize) -> Result<Vec<Record>> {
+        let sql = "select body from cameleer_records where stage = $1 and due <= $2::bigint \
+                   order by due limit $3::bigint offset $4::bigint";
+        self.bodies(sql, &[stage, &now.to_string(), &bigint(count), &bigint(skip)])
     }
 
     fn form(&self, token: &str) -> Result<Option<Form>> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
+use tokio::task::block_in_place;
 
 use super::connection::{self, Access, Patience};
 use super::fault::{self, Fault};
@@ -113,7 +114,7 @@ impl Backend for Source {
     }
 
     fn check(&self) -> BoxFuture<'_, Result<String, String>> {
-        Box::pin(async { patiently(|| self.prepare_statements()) })
+        Box::pin(async { block_in_place(|| patiently(|| self.prepare_statements())) })
     }
 }
 

@@ -50,14 +50,29 @@ async fn without_a_server_the_command_runs_the_call_if_it_reaches_the_same_datab
     assert_has(&ran, "It ran: Entry 1");
 
     let elsewhere = till.clone().prop("cameleer.datasource.till.url", "sqlite:other.db");
-    let told = failing(&elsewhere, &["tool", "approve", &park("there").await, "--by", "jo"]).await;
-    assert_has(&told, "reaches other databases");
-    assert_eq!(count(&till, "entries"), 1);
-    let _server = till.listen();
-    eventually("the server runs it", async || {
-        count(&till, "entries where approved_by = 'jo'") == 2
-    })
-    .await;
+    let handles = [park("there").await, park("later").await];
+    let approve = ["tool", "approve", &handles[0], "--by", "jo"];
+    assert_has(&failing(&elsewhere, &approve).await, "reaches other databases");
+    assert_eq!((count(&till, "entries"), waiting(&till).await.len()), (1, 2));
+
+    // A server that reaches another database takes the decisions, and ends without running them.
+    let approvers = "jo=jo-approves-with-this-key";
+    let mut other = elsewhere.prop("cameleer.approvers", approvers).listen();
+    let page = other.url().await.replace("/mcp", "/approvals/api");
+    let http = reqwest::Client::builder().no_proxy().build().unwrap();
+    for handle in &handles {
+        let decision = http.post(format!("{page}/{handle}/approve")).bearer_auth(&approvers[3..]);
+        assert_eq!(decision.send().await.unwrap().status(), 200);
+    }
+    other.kill().await;
+    let listed = till.run(&["tool", "approvals"]).await;
+    assert_has(&listed.stderr, &format!("({}) is approved, and has not run", handles[1]));
+    assert_has(&command(&till, &approve).await, "already approved by jo.\nIt ran: Entry 2");
+    assert_has(&failing(&till, &approve).await, &till.state_dir().display().to_string());
+
+    let server = till.listen();
+    server.logged(&format!("running pay ({}), which jo approved", handles[1])).await;
+    eventually("it runs", async || count(&till, "entries where approved_by = 'jo'") == 3).await;
 }
 
 #[tokio::test]
@@ -73,7 +88,7 @@ async fn an_approved_call_does_not_run_under_another_definition_or_while_disable
 
     let handle = handle_in(&client.call("pay", payment("off")).await);
     command(&till, &["tool", "disable", "pay"]).await;
-    assert_has(&command(&till, &["tool", "approve", &handle, "--by", "jo"]).await, "disabled");
+    assert_has(&failing(&till, &["tool", "approve", &handle, "--by", "jo"]).await, "disabled");
     assert_eq!(count(&till, "entries"), 0);
 }
 
@@ -111,6 +126,28 @@ async fn a_failing_endpoint_is_tried_until_it_is_told_once() {
     assert_eq!(client.call("reset", json!({ "text": "a" })).await.text(), "Entry 1");
     assert_ne!(handle_in(&client.call("reset", json!({ "text": "a" })).await), handle);
     assert_eq!(status(&client, &handle).await.text(), "Entry 1");
+}
+
+#[tokio::test]
+async fn calls_that_a_server_cannot_run_keep_no_other_from_its_endpoint_or_from_expiry() {
+    let till = till();
+    let (mut server, client) = serve(&till).await;
+    database(&till).execute("insert into outage default values", []).unwrap();
+    client.call("reset", json!({ "text": "a" })).await;
+    server.kill().await;
+    // More of each than a server reads at once, all due before the call that was made.
+    let copies = "insert into records
+        with recursive n (i) as (select 1 union all select i + 1 from n limit 900)
+        select i, i, stage, i, json_set(body, '$.id', '' || i, '$.key', '' || i, '$.tool', 'gone',
+                                        '$.expires', iif(i <= 300, body ->> 'expires', i))
+        from records, n where stage = 'waiting'";
+    let store = Connection::open(till.state_dir().join("state.db")).unwrap();
+    assert_eq!(store.execute(copies, []), Ok(900));
+    database(&till).execute("delete from outage", []).unwrap();
+    let _server = till.listen();
+    eventually("the endpoint is told", async || count(&till, "told") == 1).await;
+    eventually("expiry", async || audited(&till, json!({ "decision": "expired" })).len() == 600)
+        .await;
 }
 
 #[tokio::test]
@@ -163,6 +200,19 @@ async fn an_operator_sees_what_is_invisible_and_no_secret_at_any_depth() {
     let json = command(&till, &["tool", "approvals", "--json"]).await;
     assert_has(&json, r"a\u200b\u202e\udb40\udc41");
     assert_has(&command(&till, &["tool", "approvals"]).await, r"a\u{200b}\u{202e}\u{e0041}");
+}
+
+#[tokio::test]
+async fn the_command_points_out_a_misspelt_tool_or_argument() {
+    let till = till();
+    assert_has(&failing(&till, &["tool", "call", "rest"]).await, "did you mean `reset`?");
+    let called = till.run(&["tool", "call", "reset", r#"{"text": "a", "detail": {}}"#]).await;
+    assert_has(&called.stderr, "no argument `detail`, so it is ignored; did you mean `details`?");
+    assert!(!called.stderr.contains("`text`"), "{called:?}");
+    assert_has(
+        &called.stderr,
+        &format!("tool approve approval-{}", word_after(&called.stdout, "approval-")),
+    );
 }
 
 #[tokio::test]

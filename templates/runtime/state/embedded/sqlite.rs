@@ -137,12 +137,12 @@ impl Tables for Sqlite {
     fn waiting(&self, skip: usize, count: usize) -> Result<Vec<Record>> {
         let sql =
             "select body from records where stage = 'waiting' order by rowid limit ?1 offset ?2";
-        self.bodies(sql, [count, skip].map(|number| i64::try_from(number).unwrap_or(i64::MAX)))
+        self.bodies(sql, [count, skip].map(integer))
     }
 
     fn latest(&self, stage: &str, count: usize) -> Result<Vec<Record>> {
         let sql = "select body from records where stage = ?1 order by due desc limit ?2";
-        self.bodies(sql, (stage, i64::try_from(count).unwrap_or(i64::MAX)))
+        self.bodies(sql, (stage, integer(count)))
     }
 
     fn count_waiting(&self) -> Result<u64> {
@@ -151,9 +151,10 @@ impl Tables for Sqlite {
         Ok(count.unsigned_abs())
     }
 
-    fn due(&self, now: i64) -> Result<Vec<Record>> {
-        let sql = "select body from records where stage in ('active', 'waiting') and due <= ?1";
-        self.bodies(sql, [now])
+    fn due(&self, stage: &str, now: i64, skip: usize, count: usize) -> Result<Vec<Record>> {
+        let sql = "select body from records where stage = ?1 and due <= ?2 \
+                   order by due limit ?3 offset ?4";
+        self.bodies(sql, (stage, now, integer(count), integer(skip)))
     }
 
     fn form(&self, token: &str) -> Result<Option<Form>> {
@@ -189,6 +190,10 @@ impl Tables for Sqlite {
         let sql = "insert into facts values (?1, ?2) on conflict (name) do update set value = ?2";
         self.execute(sql, [name, value]).map(drop)
     }
+}
+
+fn integer(count: usize) -> i64 {
+    count.try_into().unwrap_or(i64::MAX)
 }
 
 impl From<rusqlite::Error> for Error {

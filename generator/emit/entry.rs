@@ -248,6 +248,7 @@ fn effects(module: &mut Module, effects: &Effects) -> String {
             ("writes", writes),
             ("sends", effects.sends.map(|_| "true".to_owned())),
             ("reports_progress", effects.reports_progress.then(|| "true".to_owned())),
+            ("runs_beans", effects.runs_beans.then(|| "true".to_owned())),
         ],
     )
 }

@@ -156,6 +156,7 @@ pub struct Effects {
     /// Ends the call early, and not surely with a refusal.
     pub stops: Option<Span>,
     pub reports_progress: bool,
+    pub runs_beans: bool,
     /// Headers that hold credentials, in lower case, each with the API that its value has gone to.
     pub credentials: BTreeMap<String, (String, Span)>,
 }

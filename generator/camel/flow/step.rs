@@ -191,7 +191,8 @@ impl<'a> Flow<'a> {
         }
         let action =
             Action::Bean { name: name.value.clone(), body: self.whole_body(span)?, headers };
-        self.record(&Effects { sends: (!is_read_only).then_some(span), ..Effects::default() })?;
+        let sends = (!is_read_only).then_some(span);
+        self.record(&Effects { sends, runs_beans: true, ..Effects::default() })?;
         let [body] = self.run(block, action, [("body", Type::Dynamic)]);
         self.set(&Target::Body, body, block)
     }
@@ -314,6 +315,7 @@ impl<'a> Flow<'a> {
         own.asks = own.asks.or(step.asks);
         own.stops = own.stops.or(step.stops);
         own.reports_progress |= step.reports_progress;
+        own.runs_beans |= step.runs_beans;
         own.destroys |= step.destroys;
         exchange.path.sent = exchange.path.sent.or(step.sends);
         Ok(())

@@ -83,8 +83,7 @@ impl Engine {
                 return Ending::Unavailable(visit.unavailable(&error));
             }
             (call.writes, call.sends) = (effects.writes, effects.sends);
-            // Others must not wait for an API, and what is sent must rest on what is committed.
-            call.may_share = !effects.sends && effects.reaches.len() == 1;
+            call.may_share = effects.is_confined();
             call.decisions = Some(Arc::clone(self) as _);
         }
         tokio::runtime::Handle::current().block_on(run::run(

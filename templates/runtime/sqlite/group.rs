@@ -6,6 +6,8 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use rusqlite::Connection;
+
 use crate::runtime::handler::{Error, Result};
 
 /// How long after its beginning a transaction is still handed on.
@@ -13,6 +15,13 @@ const OPEN_FOR: Duration = Duration::from_millis(5);
 
 /// How long a call that has joined may keep the others waiting.
 pub const JOINER_BUDGET: Duration = Duration::from_millis(50);
+
+/// A key that is checked only at the commit could be broken by one call and mended by the next, as
+/// when a new row takes the id of a deleted one. Then neither would be refused.
+pub fn may_form(connection: &Connection) -> bool {
+    let deferred = "select 1 from sqlite_schema where type = 'table' and sql like '%deferred%'";
+    connection.prepare_cached(deferred).and_then(|mut select| select.exists([])) == Ok(false)
+}
 
 /// A transaction that holds the work of calls that wait. Dropping it tells them that it is lost.
 pub struct Group {
@@ -46,7 +55,6 @@ impl Group {
         }
     }
 
-    /// A refused commit may be any one call's fault, so none is blamed for it.
     pub fn end(self, commit: Result<()>) {
         self.ending.get_or_init(|| match commit {
             Ok(()) => Ending::Committed,

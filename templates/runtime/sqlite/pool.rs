@@ -52,6 +52,11 @@ impl<T> Pool<T> {
         }
     }
 
+    /// They may have given up since.
+    pub fn has_waiters(&self) -> bool {
+        !self.state().waiting.is_empty()
+    }
+
     /// Gives the place to the next who waits, who is then sure to take it, or else back.
     pub fn hand_on(&self, place: Option<T>) -> Result<(), Option<T>> {
         self.state().hand_on(place)

@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 
 use super::connection::Patience;
 use super::fault::Fault;
-use super::group::{Group, JOINER_BUDGET};
+use super::group::{self, Group, JOINER_BUDGET};
 use super::rows::Cursor;
 use super::source::{Pooled, Source};
 use crate::runtime::data::Data;
@@ -127,6 +127,13 @@ impl Session {
         !self.is_open() || self.control("rollback").is_ok()
     }
 
+    fn may_lead(&self) -> bool {
+        let allows_it = |pooled: &Pooled| group::may_form(&pooled.connection);
+        self.shares
+            && self.source.pool(true).has_waiters()
+            && self.pooled.as_deref().is_some_and(allows_it)
+    }
+
     fn commit_with_others(&mut self) -> Result<()> {
         if self.has_joined && self.control("release joined").is_err() {
             return Err(Error::shared_conflict());
@@ -152,7 +159,8 @@ impl Session {
 
 impl Transaction for Session {
     fn commit(mut self: Box<Self>) -> BoxFuture<'static, Result<()>> {
-        let result = if self.shares { self.commit_with_others() } else { self.commit_now() };
+        let is_shared = self.has_joined || self.may_lead();
+        let result = if is_shared { self.commit_with_others() } else { self.commit_now() };
         Box::pin(std::future::ready(result))
     }
 

@@ -85,6 +85,9 @@ async fn connect(site: &Uri, proxy: Option<&Intercept>) -> Result<Box<dyn Stream
     tcp.set_nodelay(true);
     tcp.set_keepalive(Some(KEEP_ALIVE));
     tcp.set_keepalive_interval(Some(KEEP_ALIVE));
+    tcp.set_keepalive_retries(Some(3));
+    #[cfg(target_os = "linux")]
+    tcp.set_tcp_user_timeout(Some(2 * KEEP_ALIVE));
     // Shared out among a host's addresses, so that one that is silent leaves time for the next.
     tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
     let first_hop = proxy.map_or(site, Intercept::uri);

@@ -1,7 +1,7 @@
 //! Writes that share a commit must end as each would have alone.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 use tokio::task::JoinSet;
@@ -13,13 +13,15 @@ use crate::runtime::handler::Caller;
 use crate::runtime::prelude::*;
 use crate::runtime::settings::{Baked, Overrides, Settings};
 
-/// Each kind of call, whether its note is to be kept, and how its answer begins.
-const KINDS: [(&str, bool, &str); 7] = [
+/// A kind of call, whether its note is to be kept, and how its answer begins.
+type Kind = (&'static str, bool, &'static str);
+
+const DANGLE: Kind = ("dangle", false, "The database notes refused the change");
+const KINDS: [Kind; 6] = [
     ("keep", true, "saw 0"),
     ("slow", true, "saw 0"),
     ("refuse", false, "saw 0"),
     ("undo", false, "saw 0"),
-    ("dangle", false, "The database notes refused the change"),
     ("abort", false, "Tool add failed"),
     ("panic", false, "Tool add failed"),
 ];
@@ -79,7 +81,7 @@ static SERVER: Server = Server {
     redact: &[],
 };
 
-async fn answer(engine: std::sync::Arc<Engine>, kind: &str, note: &str) -> String {
+async fn answer(engine: Arc<Engine>, kind: &str, note: &str) -> String {
     let request = Request {
         caller: Caller::local().into(),
         tool: "add",
@@ -94,37 +96,47 @@ async fn answer(engine: std::sync::Arc<Engine>, kind: &str, note: &str) -> Strin
     reply.body.as_str().to_owned()
 }
 
+/// Makes these calls at once, and gives the notes that are to be kept.
+async fn round(engine: &Arc<Engine>, round: usize, kinds: Vec<Kind>) -> Vec<String> {
+    let mut calls = JoinSet::new();
+    for (number, (kind, is_kept, beginning)) in kinds.into_iter().enumerate() {
+        let (engine, note) = (Arc::clone(engine), format!("{kind} {round}.{number}"));
+        calls.spawn(async move {
+            let answer = answer(engine, kind, &note).await;
+            assert!(answer.starts_with(beginning), "{note}: {answer}");
+            is_kept.then_some(note)
+        });
+    }
+    calls.join_all().await.into_iter().flatten().collect()
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn no_call_keeps_loses_or_sees_work_through_anothers_fault() {
     let (folder, mut overrides) = (TempDir::new().unwrap(), Overrides::default());
     overrides.add_prop("cameleer.limits.rate", "0");
     let settings = Settings::load(&SERVER.settings, &["notes"], overrides).unwrap();
     let engine = Engine::open(&SERVER, settings, folder.path()).unwrap();
-    let (mut random, mut kept) = (fastrand::Rng::with_seed(7), BTreeSet::new());
+    let database = rusqlite::Connection::open(file(&folder)).unwrap();
 
-    for round in 0.. {
+    let with_a_broken_key = [vec![KINDS[0]; 30], vec![DANGLE], vec![KINDS[0]; 30]].concat();
+    let mut kept = BTreeSet::from_iter(round(&engine, 0, with_a_broken_key).await);
+    assert_eq!(JOINED.lock().unwrap().values().sum::<usize>(), 0, "despite a deferred key");
+    database.execute("drop table links", []).unwrap();
+
+    let mut random = fastrand::Rng::with_seed(7);
+    for number in 1.. {
         let joined = JOINED.lock().unwrap().clone();
-        let lacks = |kind: &str| joined.get(kind).is_none_or(|times| *times < 3);
-        if !KINDS.iter().any(|(kind, ..)| lacks(kind)) {
+        let lacks = |(kind, ..): &&Kind| joined.get(*kind).is_none_or(|times| *times < 3);
+        if !KINDS.iter().any(|kind| lacks(&kind)) {
             break;
         }
-        assert!(round < 500, "not every kind of call has shared a transaction: {joined:?}");
-        let mut calls = JoinSet::new();
-        for number in 0..32 {
-            // Mostly quick calls that commit, since only those hand a transaction on.
-            let drawn = KINDS.get(random.usize(..3 * KINDS.len()));
-            let (kind, is_kept, beginning) = *drawn.filter(|it| lacks(it.0)).unwrap_or(&KINDS[0]);
-            let (engine, note) = (engine.clone(), format!("{kind} {round}.{number}"));
-            kept.extend(is_kept.then(|| note.clone()));
-            calls.spawn(async move {
-                let answer = answer(engine, kind, &note).await;
-                assert!(answer.starts_with(beginning), "{note}: {answer}");
-            });
-        }
-        calls.join_all().await;
+        assert!(number < 500, "not every kind of call has shared a transaction: {joined:?}");
+        // Mostly quick calls that commit, since only those hand a transaction on.
+        let draw =
+            |_| *KINDS.get(random.usize(..3 * KINDS.len())).filter(lacks).unwrap_or(&KINDS[0]);
+        kept.extend(round(&engine, number, (0..32).map(draw).collect()).await);
     }
 
-    let database = rusqlite::Connection::open(file(&folder)).unwrap();
     let mut select = database.prepare("select body from notes where id > 2 order by body").unwrap();
     let stored: Vec<String> = select.query_map([], |row| row.get(0)).unwrap().flatten().collect();
     assert_eq!(stored, Vec::from_iter(kept));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::scale::{Scale, Shift, items, text};
 use super::workings::{DIGESTS, LISTS};
-use super::{Contract, Facts, Offer, PATH};
+use super::{Contract, Facts, OTHER_RULES, Offer, PATH};
 use crate::shared::keys;
 
 /// In characters.
@@ -88,7 +88,12 @@ impl Comparison<'_> {
         }
         let is_told = |part: &str| part == "input schema" && old.arguments != new.arguments;
         for (part, old, new) in pairs(&old.digests, &new.digests) {
-            if old != new && !is_told(part) {
+            if old != new && part == OTHER_RULES {
+                self.lines.push((
+                    Label::Review,
+                    format!("{name}: the diff changes the rules of its arguments"),
+                ));
+            } else if old != new && !is_told(part) {
                 self.lines.push((Label::Changed, format!("{name}: its {part}")));
             }
         }
@@ -157,6 +162,7 @@ impl Comparison<'_> {
             match (keyword, scale.shift(&before, &after)) {
                 ("required", Shift::Tighter) => tell(Label::Breaking, " is now required"),
                 ("required", _) => tell(Label::Changed, " is now optional"),
+                (OTHER_RULES, _) => tell(Label::Review, ": the diff changes its inner rules"),
                 ("default", _) => tell(Label::Changed, &line),
                 (_, Shift::Level) => {}
                 (_, Shift::Looser) => {

@@ -14,7 +14,7 @@ pub use workings::Steps;
 use workings::workings;
 
 use crate::digest;
-use crate::ir::{Approval, Argument, Listing, Program, Redaction, System, Tool};
+use crate::ir::{Approval, Argument, Handler, Listing, Program, Redaction, System, Tool};
 use crate::shared::placeholder::{self, Found, Source};
 use crate::shared::units;
 use crate::wording::duration;
@@ -25,6 +25,9 @@ const FORMAT: u32 = 1;
 /// The keywords of an argument's schema that are compared one by one.
 const KEYWORDS: &str = "type enum default format pattern minimum maximum exclusiveMinimum \
     exclusiveMaximum minLength maxLength minItems maxItems";
+
+/// The name of a digest of all other keywords, such as those for a list's items.
+const OTHER_RULES: &str = "other rules";
 
 /// Values by name. One that is not set is left out.
 type Facts = BTreeMap<String, Value>;
@@ -89,19 +92,28 @@ impl Contract {
 
 impl Offer {
     fn tool(tool: &Tool) -> Self {
-        let Tool { listing, hints, input_schema: schema, .. } = tool;
+        let Tool { listing, hints, input_schema, .. } = tool;
+        let enforced = tool.full_schema.as_ref().and_then(|text| serde_json::from_str(text).ok());
+        let schema: &Value = enforced.as_ref().unwrap_or(input_schema);
         let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
         let properties = schema["properties"].as_object().into_iter().flatten();
         let arguments = properties.map(|(name, property)| {
             let keywords = KEYWORDS.split_whitespace().map(|key| (key, property[key].clone()));
             let required = json!(required.iter().any(|known| known == name).then_some(true));
-            (name.clone(), facts(keywords.chain([("required", required)])))
+            (
+                name.clone(),
+                facts(keywords.chain([
+                    ("required", required),
+                    (OTHER_RULES, other_rules(property, KEYWORDS)),
+                ])),
+            )
         });
         let hints = json!([hints.read_only, hints.destructive, hints.idempotent, hints.open_world]);
         let digests = facts([
             ("description", described(listing)),
+            (OTHER_RULES, other_rules(schema, "type properties required")),
             ("hints", short_digest(&hints)),
-            ("input schema", short_digest(&json!([schema, tool.full_schema]))),
+            ("input schema", short_digest(input_schema)),
             ("output schema", tool.output_schema.as_ref().map(short_digest).into()),
         ]);
         Self { arguments: arguments.collect(), guards: guards(tool), digests }
@@ -138,6 +150,10 @@ fn guards(tool: &Tool) -> Facts {
         System::Database(name) => format!("database {name}"),
         System::Api(name) => format!("API {name}"),
     });
+    let header = match &tool.handler {
+        Handler::Request(request) => request.idempotency_header.as_ref(),
+        Handler::Route(_) => None,
+    };
     let rate = |(calls, period)| format!("{calls} in {}", duration(period));
     facts([
         ("effect", json!(effect)),
@@ -147,6 +163,7 @@ fn guards(tool: &Tool) -> Facts {
         ("approver", json!(tool.needs_approval().then_some(approver))),
         ("approvalTimeout", json!(guards.approval_timeout.map(duration))),
         ("idempotencyWindow", json!(guards.remember_for.map(duration))),
+        ("idempotency header", json!(header)),
         ("redact", kinds(&guards.redact)),
         ("authorize", json!(guards.authorize_rule)),
         ("allowedRoles", json!(guards.allowed_roles)),
@@ -183,6 +200,15 @@ fn kinds(redactions: &[Redaction]) -> Value {
         Redaction::Regex { name, pattern } => format!("regex:{name}={pattern}"),
         Redaction::Builtin(_) => kind.name().to_owned(),
     }))
+}
+
+/// Null if the schema has only prose and the `known` keywords.
+fn other_rules(schema: &Value, known: &str) -> Value {
+    let is_known =
+        |key: &str| known.split_whitespace().chain(["description", "title"]).any(|it| it == key);
+    let others =
+        Vec::from_iter(schema.as_object().into_iter().flatten().filter(|(key, _)| !is_known(key)));
+    if others.is_empty() { Value::Null } else { short_digest(&json!(others)) }
 }
 
 fn described(listing: &Listing) -> Value {

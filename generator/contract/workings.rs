@@ -24,11 +24,15 @@ pub struct Steps<'a> {
 pub fn workings(program: &Program, steps: &Steps) -> BTreeMap<String, Facts> {
     let mut all = BTreeMap::new();
     for (tool, digest) in program.tools.iter().zip(&steps.tools) {
-        let facts = match &tool.handler {
+        let mut own = match &tool.handler {
             Handler::Route(function) => route(function, digest),
             Handler::Request(request) => operation(request),
         };
-        all.insert(tool.listing.name.clone(), facts);
+        own.extend(facts([
+            ("approvalEndpoint", called(program, &tool.guards.approval_endpoint)),
+            ("endpoint for parked calls", called(program, &tool.guards.parked_endpoint)),
+        ]));
+        all.insert(tool.listing.name.clone(), own);
     }
     for (resource, digest) in program.resources.iter().zip(&steps.resources) {
         all.insert(format!("resource {}", resource.uri), route(&resource.handler, digest));
@@ -65,6 +69,19 @@ fn route(function: &Function, digest: &str) -> Facts {
         }
     });
     facts([("steps", json!(digest[..12])), ("columns", json!(columns))])
+}
+
+/// The shared route that an endpoint stands for.
+fn called(program: &Program, endpoint: &Option<Function>) -> Value {
+    let mut names = Vec::new();
+    for function in endpoint.iter() {
+        function.body.visit(&mut |statement| {
+            if let Action::Call { route, .. } = statement.action {
+                names.push(format!("direct:{}", program.routes[route].name));
+            }
+        });
+    }
+    json!(names)
 }
 
 fn operation(request: &Request) -> Facts {

@@ -28,13 +28,12 @@ const HARMLESS_ENDINGS: &str = "at on date time count type brand last4 expires e
 pub fn objection(table: &str, column: &Column) -> Option<&'static str> {
     let name = Name::of(&column.name);
     let is_number = matches!(column.holds, Holds::Integer | Holds::Number);
-    if column.holds == Holds::Boolean
-        || name.ends_in(HARMLESS_ENDINGS)
-        || is_number && name.ends_in("id")
-    {
+    if column.holds == Holds::Boolean || name.ends_in(HARMLESS_ENDINGS) {
         return None;
     } else if name.has_part(IDENTITY_PARTS) || name.has_word(IDENTITY_WORDS) {
         return Some("looks like an identity number");
+    } else if is_number && name.ends_in("id") {
+        return None;
     }
     let is_of_cards = Name::of(table).ends_in("card cards creditcard creditcards method methods");
     let is_card = name.has_part(CARD_PARTS)

@@ -136,6 +136,50 @@ paths: {/pets: {get: {operationId: pets, responses: {'200': {description: All}}}
     }
 }
 
+/// What `--check` says in words once `old` has become `new` in a spec.
+fn said_after(spec: &str, old: &str, new: &str) -> String {
+    let folder = Folder::with(&[("a.yaml", spec)]);
+    folder.run(&["a.yaml", "-o", "out"]).succeeds();
+    folder.write("a.yaml", &spec.replace(old, new));
+    let said = folder.run(&["a.yaml", "-o", "out", "--check"]).fails("out of date").stdout;
+    said.split("--- out/").next().unwrap().to_owned()
+}
+
+#[test]
+fn another_approval_endpoint_is_told() {
+    let spec = "
+- from: {uri: 'ai-tool:pay?approval=always&approvalEndpoint=direct:notify', steps: [{log: Paid}]}
+- from: {uri: 'direct:notify', steps: [{log: Waiting}]}
+- from: {uri: 'direct:auto', steps: [{log: Approving}]}";
+    let expected = "review    pay: approvalEndpoint was `direct:notify`, is now `direct:auto`";
+    assert_holds(&said_after(spec, "=direct:notify", "=direct:auto"), &[expected]);
+}
+
+#[test]
+fn a_lost_idempotency_header_is_weaker() {
+    let api = "
+openapi: 3.1.0
+info: {title: Pay, version: '1'}
+servers: [{url: 'https://a.example'}]
+paths: {/pay: {post: {operationId: pay, responses: {'200': {description: Paid}},
+  parameters: [{name: Idempotency-Key, in: header, schema: {type: string}}]}}}";
+    let expected = "weaker    pay: idempotency header was `Idempotency-Key`, is now not set";
+    assert_holds(&said_after(api, "Idempotency-Key", "Note"), &[expected]);
+}
+
+#[test]
+fn a_new_argument_does_not_hide_a_change_inside_another() {
+    let spec = "
+- from:
+    uri: ai-tool:pay
+    parameters:
+      argSchema: {properties: {items: {type: array, items: {properties: {amount: {maximum: 9}}}}}}
+    steps: [{log: Paid}]";
+    let said = said_after(spec, "maximum: 9}}}}", "}}}}, note: {type: string}");
+    let inner = "review    pay: argument items: the diff changes its inner rules";
+    assert_holds(&said, &[inner, "added     pay: argument note"]);
+}
+
 #[test]
 fn clients_hear_what_breaks_and_what_is_new() {
     check(&[

@@ -97,7 +97,8 @@ async fn the_tools_answer_rightly_whatever_the_tables_are_like() {
 fn secrets_are_told_from_their_neighbours() {
     let hidden = "password, PasswordHash, pwd, api_key, accessToken, client_secret, pin int, \
         cvv int, card_no, CCNum, credit_card, totp_seed, salt, reset_code, private_key_pem, ssn, \
-        national_insurance_no, driving_licence, passport_number int, lock_code";
+        national_insurance_no, driving_licence, passport_number int, lock_code, national_id bigint, \
+        tax_id integer";
     let shown = "id int, secretary, pinned, company, input_tokens int, CustomerKey int, sort_key, \
         password_changed_at, has_password boolean, card_last4, credit_card_id int, passenger, \
         email, email_verified boolean, date_of_birth, block_code";

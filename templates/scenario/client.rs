@@ -91,7 +91,13 @@ impl Client {
         }
         match connected {
             Ok(client) => Self { process: Some(process), ..client },
-            Err(error) => panic!("cannot connect ({mode}): {error}\n{}", process.kill().await),
+            Err(error) => {
+                const HINT: &str =
+                    "The server gets only the variables under `environment` in the scenario file.";
+                let log = process.kill().await;
+                let hint = if log.contains("environment variable") { HINT } else { "" };
+                panic!("cannot connect ({mode}): {error}\n{log}{hint}")
+            }
         }
     }
 

@@ -41,6 +41,7 @@ pub static ACME: sqlite::Database = sqlite::Database {
         tools::sales_report::BREAKDOWN,
         tools::search_products::PRODUCTS,
         tools::check_inventory::LEVELS,
+        tools::check_inventory::LEVELS_2,
         tools::request_restock::INSERT_RESTOCK_REQUEST,
         tools::list_tickets::TICKETS,
         tools::create_support_ticket::INSERT_TICKET,

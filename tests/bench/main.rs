@@ -9,7 +9,7 @@ mod wide;
 
 use clap::Parser;
 
-/// Run with `cargo run --release -p cameleer-bench -- NAME`.
+/// Run with `cargo run --release --bin cameleer-bench -- NAME`.
 #[derive(Parser)]
 enum Benchmark {
     /// Generated servers beside their peers: the table of goals

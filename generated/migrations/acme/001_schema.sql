@@ -46,7 +46,8 @@ create table orders (
     address          text not null,
     cancel_reason    text
 );
-create index orders_by_customer on orders (customer_id);
+create index orders_by_customer on orders (customer_id, created);
+create index orders_by_status on orders (status, created);
 create index orders_by_date on orders (created);
 
 create table order_items (
@@ -84,6 +85,7 @@ create table tickets (
     status      text not null default 'open' check (status in ('open', 'pending', 'resolved')),
     created     text not null
 );
+create index tickets_by_status on tickets (status);
 
 create table ticket_notes (
     id     integer primary key,

@@ -26,7 +26,6 @@ pub static PROMPT: Prompt = Prompt {
     ],
     description: Some("Write to a customer about something that went wrong with an order"),
     tags: &["acme"],
-    effects: Effects::NONE,
     redact: &[],
     handler: handler!(run),
 };

@@ -12,7 +12,6 @@ pub static PROMPT: Prompt = Prompt {
     description: Some("Last week's sales, and the orders, stock and tickets that need \
         attention now"),
     tags: &["acme"],
-    effects: Effects::NONE,
     redact: &[],
     handler: handler!(run),
 };

@@ -4,7 +4,6 @@
 
 use crate::routes::{describe_order, refuse};
 use crate::runtime::prelude::*;
-use crate::systems::ACME;
 
 pub static RESOURCE: Resource = Resource {
     name: "order",
@@ -13,7 +12,6 @@ pub static RESOURCE: Resource = Resource {
     mime_type: "application/json",
     description: Some("One order with its items, as get_order gives it"),
     tags: &["acme"],
-    effects: Effects { reaches: &[&ACME], ..Effects::NONE },
     redact: &[],
     handler: handler!(run),
 };

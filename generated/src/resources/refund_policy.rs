@@ -11,7 +11,6 @@ pub static RESOURCE: Resource = Resource {
     mime_type: "text/markdown",
     description: Some("When we refund, exchange or give store credit, and who approves"),
     tags: &["acme"],
-    effects: Effects::NONE,
     redact: &[],
     handler: handler!(run),
 };

@@ -12,7 +12,6 @@ pub static RESOURCE: Resource = Resource {
     description: Some("Delivery times, address changes, and what to do about a late or \
         missing parcel"),
     tags: &["acme"],
-    effects: Effects::NONE,
     redact: &[],
     handler: handler!(run),
 };

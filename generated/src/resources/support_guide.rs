@@ -11,7 +11,6 @@ pub static RESOURCE: Resource = Resource {
     mime_type: "text/markdown",
     description: Some("Ticket priorities, our tone of voice, and how to treat customers' data"),
     tags: &["acme"],
-    effects: Effects::NONE,
     redact: &[],
     handler: handler!(run),
 };

@@ -11,8 +11,3 @@ pub async fn run(call: &mut Call, amount: Number) -> Result<Option<Number>> {
     let pounds: Option<Number> = ACME.value(call, POUNDS, &[&amount])?;
     Ok(pounds)
 }
-
-pub async fn run_2(call: &mut Call, amount: Number) -> Result<Option<Number>> {
-    let pounds: Option<Number> = ACME.value(call, POUNDS, &[&amount])?;
-    Ok(pounds)
-}

@@ -78,14 +78,25 @@ pub struct Effects {
     /// It can do what no rollback takes back: an HTTP write, or a decision on another call.
     pub sends: bool,
     pub reports_progress: bool,
+    pub runs_beans: bool,
 }
 
 impl Effects {
-    pub const NONE: Self =
-        Self { reaches: &[], writes: None, sends: false, reports_progress: false };
+    pub const NONE: Self = Self {
+        reaches: &[],
+        writes: None,
+        sends: false,
+        reports_progress: false,
+        runs_beans: false,
+    };
 
     pub fn is_write(&self) -> bool {
         self.writes.is_some() || self.sends
+    }
+
+    /// Whether its one database is all that it can wait for, or tell of what it has read.
+    pub fn is_confined(&self) -> bool {
+        self.reaches.len() == 1 && !self.sends && !self.runs_beans
     }
 }
 
@@ -152,7 +163,6 @@ pub struct Resource {
     pub description: Option<&'static str>,
     pub mime_type: &'static str,
     pub tags: &'static [&'static str],
-    pub effects: Effects,
     pub redact: &'static [redact::Kind],
     pub handler: Handler,
 }
@@ -163,7 +173,6 @@ pub struct Prompt {
     pub description: Option<&'static str>,
     pub tags: &'static [&'static str],
     pub arguments: &'static [PromptArgument],
-    pub effects: Effects,
     pub redact: &'static [redact::Kind],
     /// Text is one user message. A JSON list holds strings or `{role, content}`.
     pub handler: Handler,

@@ -57,18 +57,29 @@ pub fn printable(text: &str) -> String {
     escaped(&redact::ALWAYS.text(text))
 }
 
-/// With nothing that could move a terminal's cursor or reorder a line.
+/// With all that is unseen spelled out.
 pub fn escaped(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for character in text.chars() {
-        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders {
+        if is_unseen(character) {
             line.extend(character.escape_default());
         } else {
             line.push(character);
         }
     }
     line
+}
+
+/// Whether it is invisible, or could move a terminal's cursor or reorder a line. Joiners and the
+/// commonest variation selectors pass, as scripts and emoji need them.
+pub fn is_unseen(character: char) -> bool {
+    character.is_control()
+        || matches!(
+            character,
+            '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}'
+        )
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}')
+        || matches!(character, '\u{e0000}'..='\u{e0fff}')
 }
 
 /// The fields follow the message as `name=value`, or are further members of its JSON.

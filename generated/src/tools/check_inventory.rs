@@ -25,7 +25,7 @@ pub static TOOL: Tool = Tool {
     hints: Hints { read_only: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "876a6d3050981839",
+    fingerprint: "1abba495f8296ec0",
     handler: handler!(run),
 };
 
@@ -52,16 +52,24 @@ row! {
 pub const LEVELS: &str = r#"
     select sku, name, stock, reorder_level as "reorderLevel", incoming, incoming_on as "incomingOn"
     from products
-    where (sku = upper(?1) or ?1 is null)
-      and (stock <= reorder_level or not ?2)
+    where sku = upper(?1) and (stock <= reorder_level or not ?2)"#;
+
+pub const LEVELS_2: &str = r#"
+    select sku, name, stock, reorder_level as "reorderLevel", incoming, incoming_on as "incomingOn"
+    from products
+    where stock <= reorder_level or not ?1
     order by stock, sku"#;
 
 pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
-    if let Some(sku) = args.sku.as_deref() {
+    let levels = if let Some(sku) = args.sku.as_deref() {
         require_product::run(call, sku).await?;
-    }
+        let levels: Vec<Level> = ACME.all(call, LEVELS, &[&sku, &args.low_stock_only])?;
+        levels
+    } else {
+        let levels: Vec<Level> = ACME.all(call, LEVELS_2, &[&args.low_stock_only])?;
+        levels
+    };
 
-    let levels: Vec<Level> = ACME.all(call, LEVELS, &[&args.sku, &args.low_stock_only])?;
     let body = Json::object()
         .field("count", &simple::count(&levels))
         .field("products", &levels)

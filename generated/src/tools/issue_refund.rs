@@ -35,7 +35,7 @@ pub static TOOL: Tool = Tool {
         remember_for: Some(Duration::from_hours(1)),
         ..Guards::DEFAULT
     },
-    fingerprint: "56b10c85086fca72",
+    fingerprint: "4b9ab1b5c11a3731",
     handler: handler!(run),
 };
 

@@ -36,7 +36,7 @@ pub static TOOL: Tool = Tool {
         remember_for: Some(Duration::from_hours(1)),
         ..Guards::DEFAULT
     },
-    fingerprint: "6195625b15ea8b4d",
+    fingerprint: "fe0544e10e4b962c",
     handler: handler!(run),
 };
 
@@ -58,7 +58,7 @@ pub const INSERT_STORE_CREDIT: &str = "
 
 pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
     load_customer::run(call, args.customer_id).await?;
-    let pounds = round_amount::run_2(call, args.amount).await?;
+    let pounds = round_amount::run(call, args.amount).await?;
     if pounds.is_some_and(|value| value <= 0) || pounds.is_some_and(|value| value > 200)
     {
         return refuse::run(

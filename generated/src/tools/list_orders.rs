@@ -27,7 +27,7 @@ pub static TOOL: Tool = Tool {
     hints: Hints { read_only: Some(true), ..Hints::NONE },
     effects: Effects { reaches: &[&ACME], ..Effects::NONE },
     guards: Guards::DEFAULT,
-    fingerprint: "6d52fd977c93989f",
+    fingerprint: "81943bf087de8f7c",
     handler: handler!(run),
 };
 
@@ -71,19 +71,21 @@ pub const ORDERS: &str = r#"
     select o.id, o.status, o.created, o.total, o.refunded,
            c.id as "customerId", c.name as customer
     from orders o join customers c on c.id = o.customer_id
-    where (o.customer_id = ?1 or ?1 is null)
-      and (o.status = ?2 or ?2 is null)
-      and (o.created >= ?3 or ?3 is null)
-      and (o.created <= ?4 or ?4 is null)
+    where (o.customer_id = ?1 and (o.status = ?2 or ?2 is null)
+           and o.created between ?3 and ?4)
+       or (?1 is null and o.status = ?2 and o.created between ?3 and ?4)
+       or (?1 is null and ?2 is null and o.created between ?3 and ?4)
     order by o.created, o.id"#;
 
 pub async fn run(call: &mut Call, args: Args) -> Result<Reply> {
+    let first = simple::non_blank(args.created_from.as_deref())
+        .unwrap_or("0001-01-01")
+        .to_owned();
+    let last = simple::non_blank(args.created_to.as_deref())
+        .unwrap_or("9999-12-31")
+        .to_owned();
     let orders: Vec<Order> = ACME
-        .all(
-            call,
-            ORDERS,
-            &[&args.customer_id, &args.status, &args.created_from, &args.created_to],
-        )?;
+        .all(call, ORDERS, &[&args.customer_id, &args.status, &first, &last])?;
     let body = Json::object()
         .field("count", &simple::count(&orders))
         .field("orders", &orders)

@@ -91,7 +91,13 @@ impl Client {
         }
         match connected {
             Ok(client) => Self { process: Some(process), ..client },
-            Err(error) => panic!("cannot connect ({mode}): {error}\n{}", process.kill().await),
+            Err(error) => {
+                const HINT: &str =
+                    "The server gets only the variables under `environment` in the scenario file.";
+                let log = process.kill().await;
+                let hint = if log.contains("environment variable") { HINT } else { "" };
+                panic!("cannot connect ({mode}): {error}\n{log}{hint}")
+            }
         }
     }
 
@@ -105,7 +111,8 @@ impl Client {
         let mut config = StreamableHttpClientTransportConfig::with_uri(url);
         config.auth_header = token.map(str::to_owned);
         config.max_concurrent_requests = 1024;
-        let http = plain_http().build().map_err(|error| error.to_string())?;
+        let http =
+            reqwest::Client::builder().no_proxy().build().map_err(|error| error.to_string())?;
         Self::over(StreamableHttpClientTransport::with_client(http, config), era, forms).await
     }
 
@@ -209,17 +216,4 @@ async fn in_time(
 ) -> Result<Value, ServiceError> {
     let result = tokio::time::timeout(PATIENCE, request).await;
     Ok(json!(result.map_err(|_| ServiceError::Timeout { timeout: PATIENCE })??))
-}
-
-/// For a client of servers on this machine.
-pub fn plain_http() -> reqwest::ClientBuilder {
-    let http = reqwest::Client::builder();
-    // Once reqwest has TLS compiled in, it needs a provider even for plain HTTP.
-    #[cfg(feature = "upstream")]
-    #[allow(deprecated, reason = "it lacks post-quantum TLS, and this client uses no TLS")]
-    let http = {
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        http.tls_certs_only([])
-    };
-    http.no_proxy()
 }

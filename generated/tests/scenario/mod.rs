@@ -13,7 +13,7 @@ pub mod scratch;
 mod script;
 mod stub;
 
-pub use client::{Client, Era, Mode, Outcome, Transport, plain_http};
+pub use client::{Client, Era, Mode, Outcome, Transport};
 pub use database::Engine;
 pub use forms::{Answer, Form, Forms};
 pub use matching::difference;

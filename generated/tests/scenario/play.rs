@@ -180,7 +180,8 @@ impl<'a> Stage<'a> {
         let mut command = vec!["tool", verb, handle, &by];
         command.extend(reason.as_deref());
         let finished = self.deployment.run(&command).await;
-        Ok(outcome(finished.code != Some(0), vec![finished.stdout, finished.stderr]))
+        // It prints once the decision is carried out, and fails all the same if the call then did.
+        Ok(outcome(finished.stdout.is_empty(), vec![finished.stdout, finished.stderr]))
     }
 
     /// The tool and the handle of each call that waits.

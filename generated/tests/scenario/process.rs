@@ -47,11 +47,6 @@ impl Deployment {
         Self { binary: binary.into(), folder, state_dir, settings, environment }
     }
 
-    #[must_use]
-    pub fn with_state_dir(self, state_dir: impl Into<PathBuf>) -> Self {
-        Self { state_dir: state_dir.into(), ..self }
-    }
-
     /// Passes `--prop KEY=VALUE`, in place of any earlier value.
     #[must_use]
     pub fn prop(mut self, key: &str, value: &str) -> Self {

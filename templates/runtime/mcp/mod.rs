@@ -1,7 +1,8 @@
 //! The Model Context Protocol, over stdio and Streamable HTTP.
 //!
 //! rmcp speaks the protocol, through `handler`. A plain `tools/call` would spend longer in rmcp's
-//! service loop than in its query, so `direct` answers those, exactly as rmcp would.
+//! service loop than in its query, so `direct` answers those as rmcp would. Only it can put a
+//! number that no float holds into structured content.
 
 mod catalog;
 mod content;

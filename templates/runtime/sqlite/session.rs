@@ -13,8 +13,8 @@ use super::source::{Pooled, Source};
 use crate::runtime::data::Data;
 use crate::runtime::handler::{BoxFuture, Error, Result, Transaction};
 
-/// How long a read may hold a thread that other calls share. Most need a hundredth of it, and far
-/// less than moving to another thread would cost.
+/// How long a read may hold a thread that other calls share. Most take less than moving to
+/// another thread would.
 const INLINE_BUDGET: Duration = Duration::from_millis(1);
 
 pub struct Session {

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::chain::Checked;
 use super::{Approvals, Refusal, Response, SHOWN, header_text, response, skipped, verdict};
-use crate::runtime::engine::{Reviewed, Undecided, rfc3339};
+use crate::runtime::engine::{Reviewed, Undecided};
+use crate::runtime::state::rfc3339;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]

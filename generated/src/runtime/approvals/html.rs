@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use crate::runtime::engine::rfc3339;
-use crate::runtime::state;
+use crate::runtime::log::is_unseen;
+use crate::runtime::state::{self, rfc3339};
 
 /// Text for an element or a quoted attribute. What would be invisible, or would reorder a line, is
 /// spelled out: an approver must see all that a call holds.
@@ -13,21 +13,11 @@ impl Display for Text<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         self.0.replace("\r\n", "\n").chars().try_for_each(|character| match character {
             '&' | '<' | '>' | '"' | '\'' => write!(out, "&#{};", u32::from(character)),
+            '\n' | '\t' => out.write_char(character),
             _ if is_unseen(character) => write!(out, "{}", character.escape_unicode()),
             _ => out.write_char(character),
         })
     }
-}
-
-/// Joiners and the commonest variation selectors pass, as scripts and emoji need them.
-fn is_unseen(character: char) -> bool {
-    character.is_control() && !matches!(character, '\n' | '\t')
-        || matches!(
-            character,
-            '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}'
-        )
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}')
-        || matches!(character, '\u{e0000}'..='\u{e0fff}')
 }
 
 /// A moment, as "5 min ago" or "59 min left": the server does not know the reader's time zone.

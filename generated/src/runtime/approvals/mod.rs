@@ -20,7 +20,7 @@ use self::approvers::{Approvers, Denial};
 use self::chain::Chain;
 use super::engine::{Engine, PageUrl, Undecided};
 use super::handler::Verdict;
-use super::log;
+use super::{log, state};
 
 /// Waiting calls on one page, and recent decisions.
 const SHOWN: usize = 25;
@@ -130,6 +130,12 @@ impl From<Undecided> for Refusal {
                 Self(StatusCode::SERVICE_UNAVAILABLE, log::printable(&why))
             }
         }
+    }
+}
+
+impl From<state::Error> for Refusal {
+    fn from(error: state::Error) -> Self {
+        Undecided::Unavailable(error.to_string()).into()
     }
 }
 

@@ -17,8 +17,11 @@ const HTML: &str = "text/html; charset=utf-8";
 const FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
 
 pub async fn respond(approvals: &Approvals, head: &Parts, path: &[&str], body: &[u8]) -> Response {
-    let session = approvals.session(&head.headers);
     let view = View { base: approvals.base(), server: &approvals.server_title, session: None };
+    let session = match approvals.session(&head.headers).await {
+        Ok(session) => session,
+        Err(Refusal(status, why)) => return response(status, HTML, view.refusal(&why)),
+    };
     let is_post = head.method == Method::POST;
     let answer = match (&session, path) {
         _ if is_post && !is_from_own_page(approvals, &head.headers) => {
@@ -61,12 +64,14 @@ async fn sign_in(
     form: &[u8],
 ) -> Response {
     let handle = field(form, "handle");
-    match approvals.approvers.with_key(&field(form, "key")).await.map_err(Refusal::from) {
-        Ok(approver) => {
+    let signed_in = async {
+        approvals.sign_in(approvals.approvers.with_key(&field(form, "key")).await?, headers).await
+    };
+    match signed_in.await {
+        Ok(cookie) => {
             let is_handle = handle.starts_with("approval-")
                 && handle.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
             let rest = if is_handle { format!("/{handle}") } else { String::new() };
-            let cookie = approvals.cookie(Some(approver), headers);
             redirect(&format!("{}{rest}", view.base), Some(cookie))
         }
         Err(Refusal(status, why)) => response(status, HTML, view.sign_in(&handle, Some(&why))),
@@ -105,7 +110,9 @@ async fn act(
         return Err(Refusal::new(StatusCode::FORBIDDEN, why));
     }
     match path {
-        ["sign-out"] => Ok(redirect(approvals.base(), Some(approvals.cookie(None, headers)))),
+        ["sign-out"] => {
+            Ok(redirect(approvals.base(), Some(approvals.sign_out(session, headers).await?)))
+        }
         [handle, action] => {
             let verdict = verdict(action, field(form, "reason"))?;
             let call = approvals.engine.decide_as(session.name, handle, verdict).await?;

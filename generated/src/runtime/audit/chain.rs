@@ -79,17 +79,20 @@ impl Chain {
         Ok(if link.seq > known.seq { Head { seq: link.seq, hash: link.hash } } else { known })
     }
 
-    /// The line that follows `head`, with its line break, and the head after it.
-    pub fn extend(&self, head: &Head, fields: &str) -> (String, Head) {
-        let seq = head.seq.saturating_add(1);
-        let mut line = String::with_capacity(fields.len() + 2 * SEAL);
-        let _ = write!(line, r#"{{"v":{FORMAT},"seq":{seq},{fields}"#);
-        if let Some((name, _)) = &self.key {
-            line.extend([r#","key":""#, name, "\""]);
+    /// The lines that follow `head`, each with its line break, and the head after them.
+    pub fn extend(&self, head: &Head, records: &[String]) -> (String, Head) {
+        let mut head = head.clone();
+        let mut lines = String::with_capacity(records.iter().map(|it| it.len() + 2 * SEAL).sum());
+        for fields in records {
+            let (start, seq) = (lines.len(), head.seq.saturating_add(1));
+            let _ = write!(lines, r#"{{"v":{FORMAT},"seq":{seq},{fields}"#);
+            if let Some((name, _)) = &self.key {
+                lines.extend([r#","key":""#, name, "\""]);
+            }
+            head = Head { seq, hash: self.hash(&head, &lines.as_bytes()[start..], true) };
+            lines.extend([r#","hash":""#, &head.hash, "\"}\n"]);
         }
-        let hash = self.hash(head, line.as_bytes(), true);
-        line.extend([r#","hash":""#, &hash, "\"}\n"]);
-        (line, Head { seq, hash })
+        (lines, head)
     }
 
     /// Whether `line`, without its line break, is as it was written after `head`.
@@ -113,8 +116,7 @@ impl Chain {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(2 * bytes.len());
-    let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    text.extend(nibbles.map(|nibble| char::from(b"0123456789abcdef"[usize::from(nibble)])));
-    text
+    let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
+    let pairs: Vec<[u8; 2]> = bytes.iter().map(|byte| [byte >> 4, byte & 15].map(digit)).collect();
+    String::from_utf8(pairs.into_flattened()).expect("digits are text")
 }

@@ -1,5 +1,7 @@
 //! What a record says.
 
+use std::io::Write;
+
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -35,9 +37,14 @@ pub struct Entry<'a> {
 }
 
 impl Entry<'_> {
-    /// The record's fields as of now, without braces, for `Log::append`.
+    /// The record's fields as of now, without braces.
     pub fn fields(&self) -> String {
-        let json = serde_json::to_string(self).expect("texts and numbers are JSON");
-        format!(r#""time":"{:.3}",{}"#, jiff::Timestamp::now(), &json[1..json.len() - 1])
+        let mut json = Vec::with_capacity(320);
+        let _ = write!(json, r#""time":"{:.3}""#, jiff::Timestamp::now());
+        let opening = json.len();
+        serde_json::to_writer(&mut json, self).expect("texts and numbers are JSON");
+        json[opening] = b',';
+        json.pop();
+        String::from_utf8(json).expect("JSON is UTF-8")
     }
 }

@@ -46,28 +46,28 @@ impl Log {
         })
     }
 
-    /// Writes a record with these `Entry::fields`. It survives the process, but not yet the machine.
-    pub fn append(&self, fields: &str) -> io::Result<()> {
+    /// Writes records, given as `Entry::fields`. They survive the process, but not yet the machine.
+    pub fn append(&self, records: &[String]) -> io::Result<()> {
         let mut end = self.end.lock().unwrap_or_else(PoisonError::into_inner);
         self.turn.lock()?;
-        let appended = self.append_in_turn(&mut end, fields);
+        let appended = self.append_in_turn(&mut end, records);
         appended.and(self.turn.unlock())
     }
 
-    fn append_in_turn(&self, end: &mut End, fields: &str) -> io::Result<()> {
+    fn append_in_turn(&self, end: &mut End, records: &[String]) -> io::Result<()> {
         if !fs::metadata(&end.path).is_ok_and(|file| file.len() == end.length) {
             *end = End::find(&self.folder, &self.chain, end.head.clone())?;
         }
-        let (line, head) = self.chain.extend(&end.head, fields);
-        if let Err(error) = end.file.as_ref().write_all(line.as_bytes()) {
+        let (lines, head) = self.chain.extend(&end.head, records);
+        if let Err(error) = end.file.as_ref().write_all(lines.as_bytes()) {
             // If this fails too, the next append finds the torn line.
             let _ = end.file.set_len(end.length);
             return Err(error);
         }
-        end.length += line.len() as u64;
+        end.length += lines.len() as u64;
         end.head = head;
         // Only ever straight after an append, which is how other processes come to notice. Should
-        // it fail, the record stands and the next append tries again.
+        // it fail, the records stand and the next append tries again.
         if end.length >= self.file_limit
             && end.file.sync_data().is_ok()
             && let Ok(next) = End::create(&self.folder, end.head.clone())

@@ -90,7 +90,7 @@ pub enum Audit {
 
 #[derive(Args)]
 pub struct Operator {
-    /// Who decides, for the audit log [default: your login name]
+    /// Who decides, for the audit log [default: $USER, $LOGNAME or $USERNAME]
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
 }

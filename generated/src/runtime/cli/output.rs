@@ -10,9 +10,10 @@ use crate::runtime::log;
 pub fn print(text: &str) -> Result<(), String> {
     let mut safe = String::with_capacity(text.len() + 1);
     for c in text.replace("\r\n", "\n").chars() {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || (c.is_control() && !matches!(c, '\n' | '\t')) {
-            _ = write!(safe, "\\u{:04x}", u32::from(c));
+        if log::is_unseen(c) && !matches!(c, '\n' | '\t') {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                _ = write!(safe, "\\u{unit:04x}");
+            }
         } else {
             safe.push(c);
         }

@@ -1,18 +1,22 @@
 //! The `tool` commands.
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::arguments::{Operator, Tool};
 use super::output::{self, print, table};
 use super::setup::Setup;
-use crate::runtime::definition::Approval;
-use crate::runtime::engine::{Engine, Listing, Outcome, Request};
+use crate::runtime::definition::{self, Approval};
+use crate::runtime::engine::{Engine, Listing, Outcome, Request, Standing};
 use crate::runtime::handler::{Block, Caller};
-use crate::runtime::mcp;
+use crate::runtime::{log, mcp};
+
+/// Approved calls that `tool approvals` names, at most.
+const UNFINISHED_SHOWN: usize = 100;
 
 pub async fn run(setup: Setup, command: Tool) -> Result<ExitCode, String> {
     if matches!(command, Tool::Call { .. }) {
@@ -29,18 +33,25 @@ async fn dispatch(engine: &Arc<Engine>, command: Tool) -> Result<ExitCode, Strin
         Tool::Call { name, arguments } => return call(engine, &name, arguments).await,
         Tool::List { json: true } => list_as_json(engine),
         Tool::List { json: false } => list(engine),
-        Tool::Approvals { json: true } => format!("{:#}", json!(engine.approvals().await?)),
-        Tool::Approvals { json: false } => approvals(engine).await?,
+        Tool::Approvals { json } => approvals(engine, json).await?,
         Tool::Disable { name, operator } => engine.disable(&name, &anyone(operator)).await?,
         Tool::Enable { name, operator } => engine.enable(&name, &anyone(operator)).await?,
         Tool::Approve { handle, operator } => {
-            engine.approve(handle.trim(), &operator.name()?).await?
+            let approved = engine.approve(&handle, &operator.name()?).await;
+            let approved = approved.inspect_err(|_| say_where(engine))?;
+            return print(&approved.text).map(|()| output::status(approved.has_succeeded));
         }
         Tool::Deny { handle, operator, reason } => {
-            engine.deny(handle.trim(), &operator.name()?, &reason.unwrap_or_default()).await?
+            let (by, reason) = (operator.name()?, reason.unwrap_or_default());
+            engine.deny(&handle, &by, &reason).await.inspect_err(|_| say_where(engine))?
         }
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// A call that seems to be missing is often in another state directory.
+fn say_where(engine: &Engine) {
+    log::info(format_args!("state is kept in {}", engine.state_place()));
 }
 
 /// The off switch must work for someone who has no login name.
@@ -49,22 +60,25 @@ fn anyone(operator: Operator) -> String {
 }
 
 fn list(engine: &Engine) -> String {
+    let compiled: HashMap<_, _> = engine.server().tools.iter().map(|it| (it.name, *it)).collect();
     let rows = engine.all_tools().into_iter().map(|tool| {
+        let access = match engine.is_disabled(tool.name) {
+            true => "disabled",
+            false => compiled.get(tool.name).map_or("reads", |tool| access(tool)),
+        };
         let summary = tool.description.lines().next().unwrap_or_default();
         let summary = summary.split_inclusive(". ").next().unwrap_or_default().trim();
-        [tool.name.to_owned(), access(engine, &tool).to_owned(), summary.to_owned()]
+        [tool.name.to_owned(), access.to_owned(), summary.to_owned()]
     });
     table(["TOOL", "ACCESS", "DESCRIPTION"], rows)
 }
 
-fn access(engine: &Engine, listing: &Listing) -> &'static str {
-    let tool = engine.server().tools.iter().find(|tool| tool.name == listing.name);
-    match tool.map(|tool| (tool.guards.approval, tool.effects.is_write())) {
-        _ if engine.is_disabled(listing.name) => "disabled",
-        Some((Approval::Always, _)) => "needs approval",
-        Some((Approval::When(_), _)) => "may need approval",
-        Some((Approval::Never, true)) => "writes",
-        Some((Approval::Never, false)) | None => "reads",
+fn access(tool: &definition::Tool) -> &'static str {
+    match tool.guards.approval {
+        Approval::Always => "needs approval",
+        Approval::When(_) => "may need approval",
+        Approval::Never if tool.effects.is_write() => "writes",
+        Approval::Never => "reads",
     }
 }
 
@@ -74,12 +88,21 @@ fn list_as_json(engine: &Engine) -> String {
         described["disabled"] = engine.is_disabled(tool.name).into();
         described
     });
-    format!("{:#}", tools.collect::<serde_json::Value>())
+    format!("{:#}", tools.collect::<Value>())
 }
 
-async fn approvals(engine: &Arc<Engine>) -> Result<String, String> {
+async fn approvals(engine: &Arc<Engine>, as_json: bool) -> Result<String, String> {
+    // Those that have not ended come first.
+    let decided = engine.overview(0, UNFINISHED_SHOWN).await?.decided;
+    for call in decided.iter().filter(|call| call.standing == Standing::Approved) {
+        log::warn(format_args!("{} ({}) is approved, and has not run yet", call.tool, call.handle));
+    }
     let waiting = engine.approvals().await?;
+    if as_json {
+        return Ok(format!("{:#}", json!(waiting)));
+    }
     if waiting.is_empty() {
+        say_where(engine);
         return Ok("No calls are waiting.".to_owned());
     }
     let rows = waiting.into_iter().map(|call| {
@@ -101,12 +124,16 @@ async fn call(engine: &Arc<Engine>, tool: &str, mut text: String) -> Result<Exit
         ));
     }
     let arguments = match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
-        Ok(serde_json::Value::Object(arguments)) => arguments,
+        Ok(Value::Object(arguments)) => arguments,
         Ok(_) => {
             return Err(r#"the arguments must be a JSON object, such as '{"id": 7}'"#.to_owned());
         }
         Err(error) => return Err(format!("the arguments are not JSON: {error}")),
     };
+    let tools = engine.all_tools();
+    if let Some(listing) = tools.iter().find(|listing| listing.name == tool) {
+        warn_of_undeclared(listing, &arguments);
+    }
     let caller = Arc::new(Caller::local());
     let request = Request {
         caller,
@@ -120,7 +147,9 @@ async fn call(engine: &Arc<Engine>, tool: &str, mut text: String) -> Result<Exit
     };
     let reply = match engine.call_tool(request).await {
         Outcome::Reply(reply) => reply,
-        Outcome::Invalid(fault) => return Err(fault),
+        Outcome::Invalid(fault) => {
+            return Err(fault + &suggestion(tool, tools.iter().map(|listing| listing.name)));
+        }
         Outcome::Ask { .. } => {
             return Err(format!("{tool} asks a question, which takes a client with forms"));
         }
@@ -136,5 +165,33 @@ async fn call(engine: &Arc<Engine>, tool: &str, mut text: String) -> Result<Exit
             }
         }
     }
+    say_how_to_approve(engine, reply.body.as_str()).await;
     Ok(output::status(!reply.is_error))
+}
+
+/// The reply is worded for a model, which is never told this.
+async fn say_how_to_approve(engine: &Arc<Engine>, reply: &str) {
+    let mut words = reply.split(|c: char| !c.is_ascii_lowercase() && c != '-');
+    if let Some(handle) = words.find(|word| word.starts_with("approval-"))
+        && engine.review(handle).await.is_ok_and(|call| call.standing == Standing::Waiting)
+    {
+        log::info(format_args!("an operator approves it with: tool approve {handle}"));
+    }
+}
+
+/// The guard drops them, and the result would pass for an answer to what was typed.
+fn warn_of_undeclared(tool: &Listing, arguments: &Map<String, Value>) {
+    let schema: Value = serde_json::from_str(&tool.input_schema).unwrap_or_default();
+    let declared = || schema["properties"].as_object().into_iter().flat_map(Map::keys);
+    for name in arguments.keys().filter(|name| schema["properties"].get(name).is_none()) {
+        let hint = suggestion(name, declared().map(String::as_str));
+        log::warn(format_args!("{} has no argument `{name}`, so it is ignored{hint}", tool.name));
+    }
+}
+
+/// The end of a message, if one of the known names is near enough.
+fn suggestion<'a>(given: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let nearest = known.map(|name| (strsim::osa_distance(given, name), name)).min();
+    let near = nearest.filter(|(distance, _)| *distance <= 3);
+    near.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
 }

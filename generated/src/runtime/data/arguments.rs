@@ -1,7 +1,7 @@
 //! A handler's typed arguments, read from JSON that has passed the guards.
 //!
-//! These macros stand where serde's derives would: an API of a thousand operations builds many
-//! times faster with them.
+//! These macros stand where serde's derives would. They expand to little code, since a large API
+//! has tens of thousands of fields.
 
 use super::{Json, Number, Value};
 
@@ -46,7 +46,7 @@ impl<T: Argument> Field for T {
 
 /// Reads each field, given with its argument's name and whether it holds a default.
 ///
-/// One loop serves every tool. With a `?` for each field, a struct of hundreds took minutes to optimize.
+/// One loop serves every tool, so that a struct of hundreds of fields leaves little to optimize.
 #[inline(never)]
 pub fn fill(
     arguments: &serde_json::Value,

@@ -1,16 +1,24 @@
 //! JSON text that is valid by construction.
 
 use std::fmt::{self, Write};
+use std::sync::{Arc, OnceLock};
 
 use super::{Data, Value};
 
 /// A whole JSON value, as text. Other JSON takes it in as it is, where a `String` gets quotes.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Json(String);
+#[derive(Clone, Debug)]
+pub struct Json(Option<Arc<Shared>>);
+
+/// Copies share it, so that a loop which looks into a reply parses that reply once.
+#[derive(Debug)]
+struct Shared {
+    text: String,
+    parsed: OnceLock<Option<Value>>,
+}
 
 impl Json {
     /// Not JSON: it only holds a field's place, and is never read.
-    pub(super) const UNSET: Self = Self(String::new());
+    pub(super) const UNSET: Self = Self(None);
 
     pub fn object() -> JsonWriter {
         JsonWriter(String::with_capacity(256)).push('{')
@@ -23,41 +31,57 @@ impl Json {
     pub fn of<T: Data + ?Sized>(value: &T) -> Self {
         let mut out = String::with_capacity(256);
         value.write_json(&mut out);
-        Self(out)
+        Self::trusted(out)
     }
 
     /// Gives the text back if it is not JSON.
     pub fn parse(text: String) -> Result<Self, String> {
         match serde_json::from_str::<serde::de::IgnoredAny>(&text) {
-            Ok(_) if text.trim().len() == text.len() => Ok(Self(text)),
-            Ok(_) => Ok(Self(text.trim().to_owned())),
+            Ok(_) if text.trim().len() == text.len() => Ok(Self::trusted(text)),
+            Ok(_) => Ok(Self::trusted(text.trim())),
             Err(_) => Err(text),
         }
     }
 
     /// For text that is already known to be JSON, with no space around it.
     pub fn trusted(text: impl Into<String>) -> Self {
-        Self(text.into())
+        Self(Some(Arc::new(Shared { text: text.into(), parsed: OnceLock::new() })))
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        self.0.as_ref().map_or("", |shared| &shared.text)
     }
 
     pub fn into_string(self) -> String {
-        self.0
+        match self.0.map(Arc::try_unwrap) {
+            Some(Ok(only)) => only.text,
+            Some(Err(shared)) => shared.text.clone(),
+            None => String::new(),
+        }
+    }
+
+    /// What `parse` gave, the first time that it was asked.
+    pub fn parsed(&self, parse: fn(&str) -> Option<Value>) -> Option<&Value> {
+        let Shared { text, parsed } = self.0.as_deref()?;
+        parsed.get_or_init(|| parse(text)).as_ref()
+    }
+}
+
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
     }
 }
 
 impl fmt::Display for Json {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
+        formatter.write_str(self.as_str())
     }
 }
 
 impl Data for Json {
     fn write_json(&self, out: &mut String) {
-        out.push_str(&self.0);
+        out.push_str(self.as_str());
     }
 
     fn to_value(&self) -> Value {
@@ -119,7 +143,7 @@ impl JsonWriter {
     /// Closes the object or array that was begun first.
     pub fn finish(self) -> Json {
         let writer = if self.0.starts_with('{') { self.end_object() } else { self.end_array() };
-        Json(writer.0)
+        Json::trusted(writer.0)
     }
 
     fn separate(self) -> Self {
@@ -130,6 +154,19 @@ impl JsonWriter {
         self.0.push(punctuation);
         self
     }
+}
+
+/// Where the string ends whose opening quote is at `start`, past its closing one.
+#[inline]
+pub fn string_end(bytes: &[u8], start: usize) -> usize {
+    let mut at = start + 1;
+    while let Some(offset) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if bytes[at + offset] == b'"' {
+            return at + offset + 1;
+        }
+        at += offset + 2;
+    }
+    bytes.len()
 }
 
 /// Appends `text` as a JSON string, with its quotes.

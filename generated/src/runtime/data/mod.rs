@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 pub use arguments::{Argument, Arguments, Choice, Field, Misfit, fill};
-pub use json::{Json, JsonWriter, write_json_string};
+pub use json::{Json, JsonWriter, string_end, write_json_string};
 pub use number::Number;
 pub use record::{Columns, FromValue, Row, WrongType};
 pub use value::Value;
@@ -26,6 +26,11 @@ pub trait Data: Sync {
 
     fn as_value(&self) -> Cow<'_, Value> {
         Cow::Owned(self.to_value())
+    }
+
+    /// Whether it is a list, a map or a row.
+    fn is_collection(&self) -> bool {
+        false
     }
 
     /// The text form: nothing for null, JSON for rows and lists.
@@ -106,6 +111,10 @@ impl<T: Data> Data for [T] {
     fn to_value(&self) -> Value {
         Value::List(self.iter().map(Data::to_value).collect())
     }
+
+    fn is_collection(&self) -> bool {
+        true
+    }
 }
 
 /// Implements `Data` for a type that only holds other data.
@@ -120,6 +129,16 @@ macro_rules! forward {
             fn to_value(&self) -> Value {
                 let $this = self;
                 $held.to_value()
+            }
+
+            fn is_collection(&self) -> bool {
+                let $this = self;
+                $held.is_collection()
+            }
+
+            fn as_value(&self) -> Cow<'_, Value> {
+                let $this = self;
+                $held.as_value()
             }
 
             fn write_text(&self, out: &mut String) {

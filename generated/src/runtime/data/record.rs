@@ -121,6 +121,10 @@ macro_rules! row {
                         $(($crate::row!(@label $field $($label)?).to_owned(), self.$field.to_value()),)+
                     ])
                 }
+
+                fn is_collection(&self) -> bool {
+                    true
+                }
             }
         };
     };

@@ -46,6 +46,10 @@ impl Value {
 }
 
 impl Data for Value {
+    fn is_collection(&self) -> bool {
+        matches!(self, Self::List(_) | Self::Map(_))
+    }
+
     fn write_json(&self, out: &mut String) {
         match self {
             Self::Null => ().write_json(out),

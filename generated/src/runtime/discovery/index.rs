@@ -73,8 +73,8 @@ impl Index {
             // A word and its synonyms are one term: a tool scores for the best of them.
             let mut best: HashMap<usize, (f32, bool)> = HashMap::new();
             let synonyms = words::synonyms(&word).map(|synonym| (synonym, SYNONYM));
-            for (term, share) in [(word.clone(), 1.0)].into_iter().chain(synonyms) {
-                for posting in self.postings.get(&term).into_iter().flatten() {
+            for (term, share) in [(word.as_str(), 1.0)].into_iter().chain(synonyms) {
+                for posting in self.postings.get(term).into_iter().flatten() {
                     let (weight, in_name) = best.entry(posting.tool).or_default();
                     *weight = weight.max(share * posting.weight);
                     *in_name |= posting.in_name;

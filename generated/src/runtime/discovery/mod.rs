@@ -61,7 +61,8 @@ pub static CALL_WRITE: Builtin = Builtin {
 
 const CALL_SCHEMA: &str = r#"{"type":"object","properties":{"name":{"type":"string","description":"The tool's name"},"arguments":{"type":"object","description":"The tool's arguments, as describe_tool gives them","properties":{},"additionalProperties":true}},"required":["name"]}"#;
 
-const fn reads(open_world: bool) -> Hints {
+/// The hints of a built-in tool that only reads.
+pub const fn reads(open_world: bool) -> Hints {
     Hints {
         read_only: Some(true),
         destructive: Some(false),

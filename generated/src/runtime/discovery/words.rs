@@ -1,7 +1,13 @@
 //! Turns names and prose into words that can be compared.
 
-const FILLERS: &str = "a an and are as at be by can do does for from how i in into is it its me my \
-    of on one or our please that the their there this to us want we what which with you";
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    let words = "a an and are as at be by can do does for from how i in into is it its me my of on \
+        one or our please that the their there this to us want we what which with you";
+    words.split(' ').collect()
+});
 
 /// Words that APIs and people use for the same action.
 const ACTIONS: [&str; 6] = [
@@ -17,7 +23,7 @@ const ACTIONS: [&str; 6] = [
 pub fn of_text(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|c: char| !c.is_alphanumeric()).flat_map(split_case);
     let lower = words.map(str::to_lowercase);
-    lower.filter(|word| !FILLERS.split(' ').any(|filler| filler == word)).map(stem)
+    lower.filter(|word| !FILLERS.contains(word.as_str())).map(stem)
 }
 
 /// A question that names no action asks for a list.
@@ -34,9 +40,11 @@ pub fn of_query(query: &str) -> Vec<String> {
     words
 }
 
-pub fn synonyms(word: &str) -> impl Iterator<Item = String> {
-    let groups = ACTIONS.into_iter().filter(move |group| of_text(group).any(|known| known == word));
-    groups.flat_map(of_text)
+pub fn synonyms(word: &str) -> impl Iterator<Item = &'static str> {
+    static STEMS: LazyLock<[Vec<String>; ACTIONS.len()]> =
+        LazyLock::new(|| ACTIONS.map(|group| of_text(group).collect()));
+    let groups = STEMS.iter().filter(move |group| group.iter().any(|known| known == word));
+    groups.flatten().map(String::as_str)
 }
 
 fn split_case(mut rest: &str) -> impl Iterator<Item = &str> {

@@ -282,7 +282,7 @@ impl Engine {
         attempt.visit.handle = Some(record.id.clone());
         attempt.visit.decision = "parked";
         // Before the commit, so that no call waits without its audit record.
-        self.audit.append(&attempt.visit.close("not-run", &wording::waiting(&record, true)))?;
+        self.audit.append(attempt.visit.close("not-run", &wording::waiting(&record, true)))?;
         tables.put(&record)?;
         Ok(Admission::Park(record))
     }

@@ -9,6 +9,7 @@ use jsonschema::{ValidationError, Validator};
 use serde_json::{Map, Value};
 
 use super::validator;
+use crate::runtime::data::decimal;
 use crate::runtime::log::printable;
 
 /// Text that parses to an object may hold more such text, down to this depth.
@@ -161,9 +162,7 @@ fn parse(text: &str) -> Option<Value> {
 
 /// A number's digits, without its sign, point, exponent and outer zeros.
 fn significant(number: &str) -> String {
-    let digits =
-        number.chars().take_while(|c| !matches!(c, 'e' | 'E')).filter(char::is_ascii_digit);
-    digits.collect::<String>().trim_matches('0').to_owned()
+    decimal::significant(number.trim()).map(|(_, digits, _)| digits).unwrap_or_default()
 }
 
 /// The paths of integers that were too long for the JSON parser, which has rounded them.

@@ -30,14 +30,14 @@ impl Engine {
         let engine = Arc::clone(self);
         self.tasks.spawn(async move {
             let jobs = Arc::new(Semaphore::new(JOBS_AT_ONCE));
-            let mut was_failing = false;
+            let (mut was_failing, mut skip) = (false, 0);
             for tick in 0.. {
                 let jobs = Arc::clone(&jobs);
-                let tended = engine.blocking(move |engine| engine.tend(tick, &jobs)).await;
+                let tended = engine.blocking(move |engine| engine.tend(tick, skip, &jobs)).await;
                 if let (Err(error), false) = (&tended, was_failing) {
                     log::error(format_args!("Upkeep of the state fails: {error}"));
                 }
-                was_failing = tended.is_err();
+                (was_failing, skip) = (tended.is_err(), tended.unwrap_or_default());
                 if tokio::time::timeout(TICK, engine.stopping.cancelled()).await.is_ok() {
                     break;
                 }
@@ -64,20 +64,51 @@ impl Engine {
         }
     }
 
-    fn tend(self: &Arc<Self>, tick: u64, jobs: &Arc<Semaphore>) -> state::Result<()> {
+    /// Gives the next tick's `skip`.
+    fn tend(
+        self: &Arc<Self>,
+        tick: u64,
+        skip: usize,
+        jobs: &Arc<Semaphore>,
+    ) -> state::Result<usize> {
         self.presence.serve()?;
         self.settle_unsettled();
-        let due = self.store.read(|tables| tables.due(state::now()))?;
-        let (stale, live): (Vec<_>, Vec<_>) = due.into_iter().partition(|it| self.is_stale(it));
-        live.into_iter().for_each(|record| self.take_up(record, jobs));
-        stale.chunks(REFRESHED_AT_ONCE).try_for_each(|records| self.refresh(records))?;
+        self.attend(self.store.read(|it| it.due("active", state::now(), 0, usize::MAX))?, jobs)?;
+        let skip = self.attend_waiting(skip, jobs)?;
         if tick % CHECKPOINT_EVERY == 1 {
             self.checkpoint()?;
         }
         if tick % PRUNE_EVERY == 1 {
             while self.store.transact(|tables| tables.prune(state::now()))? {}
         }
-        Ok(())
+        Ok(skip)
+    }
+
+    /// While an endpoint is down, every waiting call may be due. So a tick reads one page of them,
+    /// and the next goes on from there. Pages on which all have expired do not count.
+    fn attend_waiting(
+        self: &Arc<Self>,
+        skip: usize,
+        jobs: &Arc<Semaphore>,
+    ) -> state::Result<usize> {
+        loop {
+            let page =
+                self.store.read(|it| it.due("waiting", state::now(), skip, REFRESHED_AT_ONCE))?;
+            match (page.len() < REFRESHED_AT_ONCE, self.attend(page, jobs)?) {
+                (true, _) => return Ok(0),
+                (false, 0) => {}
+                (false, live) => return Ok(skip + live),
+            }
+        }
+    }
+
+    /// Says how many were not stale.
+    fn attend(self: &Arc<Self>, due: Vec<Record>, jobs: &Arc<Semaphore>) -> state::Result<usize> {
+        let (stale, live): (Vec<_>, Vec<_>) = due.into_iter().partition(|it| self.is_stale(it));
+        let count = live.len();
+        live.into_iter().for_each(|record| self.take_up(record, jobs));
+        stale.chunks(REFRESHED_AT_ONCE).try_for_each(|records| self.refresh(records))?;
+        Ok(count)
     }
 
     /// Stores what has become of these records, if they are stale.

@@ -8,17 +8,11 @@ use super::arguments::Checker;
 use super::catalog::{APPROVAL_STATUS, LazyRedactor, Listing, has_role_for};
 use super::content::Contents;
 use super::visit::Visit;
-use super::{Engine, Refusal, result, wording};
-use crate::runtime::definition::{Hints, Server};
+use super::{Engine, Refusal, records, result, wording};
+use crate::runtime::definition::Server;
 use crate::runtime::discovery;
 use crate::runtime::handler::Reply;
-
-const READS: Hints = Hints {
-    read_only: Some(true),
-    destructive: Some(false),
-    idempotent: Some(true),
-    open_world: Some(false),
-};
+use crate::runtime::state::Record;
 
 pub struct Builtin {
     pub listing: Listing,
@@ -81,7 +75,7 @@ fn reader(name: &'static str, contents: &Contents) -> Listing {
         description: description.into(),
         input_schema: r#"{"type":"object","properties":{"uri":{"type":"string","description":"A URI from the list, with any {variable} filled in"}},"required":["uri"]}"#.into(),
         output_schema: None,
-        hints: READS,
+        hints: discovery::reads(false),
     }
 }
 
@@ -94,7 +88,7 @@ fn approval_status() -> Listing {
             .into(),
         input_schema: r#"{"type":"object","properties":{"handle":{"type":"string","description":"The handle that the waiting call gave"}},"required":["handle"]}"#.into(),
         output_schema: None,
-        hints: READS,
+        hints: discovery::reads(false),
     }
 }
 
@@ -131,6 +125,29 @@ impl Engine {
         };
         let reply = result::present(reply, builtin.redactor.get(), &self.settings.limits);
         visit.finish(if reply.is_error { "error" } else { "ok" }, reply)
+    }
+
+    fn approval_status(&self, mut visit: Visit, handle: &str) -> Reply {
+        let status = self.store.transact(|tables| {
+            let own = |it: &Record| it.parked.is_some() && it.caller.name == visit.caller.name;
+            let Some(mut record) = self.current(tables, tables.by_id(handle)?.filter(own))? else {
+                return Ok(None);
+            };
+            if let Some(exposed) = self.catalog.tool(&record.tool).filter(|_| record.has_ended()) {
+                records::deliver(tables, exposed.tool, &mut record)?;
+            }
+            Ok(Some(record))
+        });
+        match status {
+            Ok(Some(record)) => {
+                visit.handle = Some(record.id.clone());
+                visit.finish("ok", records::answer(&record))
+            }
+            Ok(None) => {
+                visit.finish("refused", Reply::refusal("You have no call with that handle."))
+            }
+            Err(error) => visit.fail_in_store(&error),
+        }
     }
 }
 

@@ -83,6 +83,7 @@ impl Engine {
                 return Ending::Unavailable(visit.unavailable(&error));
             }
             (call.writes, call.sends) = (effects.writes, effects.sends);
+            call.may_share = effects.is_confined();
             call.decisions = Some(Arc::clone(self) as _);
         }
         tokio::runtime::Handle::current().block_on(run::run(
@@ -203,9 +204,8 @@ impl Engine {
                 return Ok(());
             };
             let (event, decision, reason) = ("decision", "outdated", Some(why.as_str()));
-            self.audit.append(
-                &Entry { event, decision, reason, ..records::entry_on(&record) }.fields(),
-            )?;
+            self.audit
+                .append(Entry { event, decision, reason, ..records::entry_on(&record) }.fields())?;
             let told = Reply::refusal(wording::outdated(&record, &why));
             self.end(&mut record, State::Done((&told).into()));
             tables.put(&record)
@@ -220,6 +220,8 @@ impl Engine {
             Ok(record)
         })?;
         if let Some(record) = claimed {
+            let by = record.approver.as_deref().unwrap_or_default();
+            log::info(format_args!("running {} ({}), which {by} approved", record.tool, record.id));
             let mut visit = self.visit_for("call", exposed, &record);
             visit.id = id;
             let exposed = Arc::clone(exposed);

@@ -45,12 +45,23 @@ pub fn masked(arguments: &Value) -> Value {
     let cards = Redactor::new([Kind::CreditCard]);
     let mut masked: Value =
         serde_json::from_str(&cards.json(&arguments.to_string())).unwrap_or_default();
-    for (name, value) in masked.as_object_mut().into_iter().flatten() {
-        if names_a_secret(name) && value.is_string() {
-            *value = "[REDACTED:secret]".into();
-        }
-    }
+    mask_named_secrets(&mut masked);
     masked
+}
+
+fn mask_named_secrets(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(mask_named_secrets),
+        Value::Object(fields) => {
+            for (name, value) in fields {
+                if value.is_string() && names_a_secret(name) {
+                    *value = "[REDACTED:secret]".into();
+                }
+                mask_named_secrets(value);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// Stores a form that asks `question`, or for approval, and gives its token.

@@ -14,7 +14,9 @@ mod execution;
 mod forms;
 mod operator;
 mod output;
+mod page;
 mod pipeline;
+mod place;
 mod rate;
 mod records;
 mod result;
@@ -38,17 +40,19 @@ pub use catalog::Listing;
 use digest::Digests;
 pub use digest::canonical;
 pub use exchange::{Observed, Outcome, Refusal, Request, Resumed};
-pub use operator::Waiting;
+pub use operator::{Approved, Waiting};
+pub use page::PageUrl;
+use place::{chain, place};
+pub use place::{tail_audit, verify_audit};
 use rate::Limiter;
 use records::Settlement;
-pub use review::{Overview, PageUrl, Reviewed, Standing, Undecided};
-pub use wording::time as rfc3339;
+pub use review::{Overview, Reviewed, Standing, Undecided};
 
 use super::definition::Server;
 use super::handler::Environment;
+use super::redact;
 use super::settings::Settings;
-use super::state::{self, Embedded, Ids, Place, Presence, Store, Switches, Trail};
-use super::{audit, redact};
+use super::state::{self, Ids, Journal, Place, Presence, Store, Switches};
 
 /// Each write holds a thread. More wait without one, so that slow reads always find theirs.
 const WRITES_AT_ONCE: usize = 128;
@@ -67,7 +71,7 @@ pub struct Engine {
     ids: Ids,
     digests: Digests,
     place: Box<dyn Place>,
-    audit: Arc<dyn Trail>,
+    audit: Arc<Journal>,
     store: Store,
     switches: Switches,
     presence: Box<dyn Presence>,
@@ -206,45 +210,4 @@ impl Engine {
             Err(_) => std::future::pending().await,
         }
     }
-}
-
-/// Checks the whole audit log, and says how many records it has. It opens no data source.
-pub fn verify_audit(
-    server: &Server,
-    settings: &Settings,
-    state_dir: &Path,
-) -> Result<String, String> {
-    place(server, settings, state_dir)?.verify(&chain(settings)?)
-}
-
-/// The newest records, oldest first.
-pub fn tail_audit(
-    server: &Server,
-    settings: &Settings,
-    state_dir: &Path,
-    count: usize,
-) -> Result<Vec<String>, String> {
-    place(server, settings, state_dir)?.tail(count)
-}
-
-fn place(server: &Server, settings: &Settings, state_dir: &Path) -> Result<Box<dyn Place>, String> {
-    const KEY: &str = "cameleer.state.url";
-    match (
-        settings.text(KEY)?.filter(|url| !url.trim().eq_ignore_ascii_case("embedded")),
-        server.shared_state,
-    ) {
-        (Some(url), Some(connect)) => connect(&url).map_err(|cause| format!("{KEY} {cause}")),
-        (Some(_), None) => Err(format!(
-            "this server was generated without {KEY}; set it when generating too, for example to \
-             {{{{env:STATE_URL}}}}"
-        )),
-        (None, _) => {
-            let audit_file_size = settings.size("cameleer.audit.file-size")? as u64;
-            Ok(Box::new(Embedded { folder: state_dir.to_owned(), audit_file_size }))
-        }
-    }
-}
-
-fn chain(settings: &Settings) -> Result<audit::Chain, String> {
-    Ok(audit::Chain::new(settings.text("cameleer.audit.key")?.as_deref()))
 }

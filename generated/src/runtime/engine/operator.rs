@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::{Engine, forms, records, wording};
+use super::{Engine, forms, records};
 use crate::runtime::audit::Entry;
-use crate::runtime::handler::{self, Call, Decisions, Error, Verdict};
+use crate::runtime::handler::{self, Call, Decisions, Error, Reply, Verdict};
 use crate::runtime::log::printable;
 use crate::runtime::state::{self, Record, State};
 
@@ -27,10 +27,19 @@ pub struct Waiting {
     pub expires: String,
 }
 
+/// An approved call that has ended.
+#[derive(Debug)]
+pub struct Approved {
+    /// What was decided, and how the call ended.
+    pub text: String,
+    pub has_succeeded: bool,
+}
+
 impl Engine {
     /// Oldest first.
     pub async fn approvals(self: &Arc<Self>) -> Result<Vec<Waiting>, String> {
-        let records = self.blocking(|engine| engine.store.read(|tables| tables.waiting())).await;
+        let records =
+            self.blocking(|engine| engine.store.read(|it| it.waiting(0, usize::MAX))).await;
         let shown = |record: Record| {
             let parked = record.parked.filter(|_| record.expires > state::now())?;
             Some(Waiting {
@@ -38,8 +47,8 @@ impl Engine {
                 tool: record.tool,
                 caller: record.caller.name,
                 arguments: forms::masked(&parked.arguments),
-                requested: wording::time(parked.requested),
-                expires: wording::time(record.expires),
+                requested: state::rfc3339(parked.requested),
+                expires: state::rfc3339(record.expires),
             })
         };
         Ok(records.map_err(|error| error.to_string())?.into_iter().filter_map(shown).collect())
@@ -50,13 +59,20 @@ impl Engine {
         count.await.map_err(|error| error.to_string())
     }
 
-    /// Approves the call and waits until it has run, in a running server or else here. The text
-    /// says what was decided and how the call ended.
-    pub async fn approve(self: &Arc<Self>, handle: &str, by: &str) -> Result<String, String> {
+    /// Approves the call and waits until it has run, in a running server or else here. If neither
+    /// can run it, nothing is decided.
+    pub async fn approve(self: &Arc<Self>, handle: &str, by: &str) -> Result<Approved, String> {
         let (handle, by) = (handle.trim().to_owned(), by.to_owned());
         self.blocking(move |engine| {
-            let decided = engine.record_verdict(None, &handle, &by, Verdict::Approve)?;
-            Ok(format!("{decided}\n{}", engine.see_through(&handle)?))
+            let is_stranded = engine.check_runs_here(&handle)?;
+            let decided = match engine.record_verdict(None, &handle, &by, Verdict::Approve) {
+                Err(already) if is_stranded => already,
+                decided => decided?,
+            };
+            let reply = engine.see_through(&handle)?;
+            let ending = if reply.is_error { "It was refused" } else { "It ran" };
+            let text = format!("{decided}\n{ending}: {}", printable(reply.body.as_str()));
+            Ok(Approved { text, has_succeeded: !reply.is_error })
         })
         .await
     }
@@ -95,7 +111,7 @@ impl Engine {
             let id = &engine.ids.fresh();
             let entry =
                 Entry { event: "switch", id, caller: &by, tool, decision, ..Entry::default() };
-            let recorded = engine.audit.append(&entry.fields());
+            let recorded = engine.audit.append(entry.fields());
             // A tool can be stopped even when nothing can be recorded, but not started.
             if off || recorded.is_ok() {
                 engine
@@ -140,7 +156,7 @@ impl Engine {
             let mut entry = Entry { event: "decision", decision, ..records::entry_on(&record) };
             entry.reason = reason.as_deref();
             entry.id = route.map_or(entry.id, Call::id);
-            self.audit.append(&entry.fields())?;
+            self.audit.append(entry.fields())?;
             match (reason, &record.parked) {
                 (Some(reason), _) => self.end(&mut record, State::Rejected { reason }),
                 (None, parked) => {
@@ -156,14 +172,30 @@ impl Engine {
         decided.map_err(|error| format!("Nothing was decided: {error}."))?
     }
 
-    /// Waits for an approved call to end, and says how it did.
-    fn see_through(self: &Arc<Self>, handle: &str) -> Result<String, String> {
+    /// Fails if it would fall to this process to run the call, and it cannot. Says whether the call
+    /// was approved before, and is left with no server to run it.
+    fn check_runs_here(&self, handle: &str) -> Result<bool, String> {
+        let record = self.store.read(|tables| tables.by_id(handle)).ok().flatten();
+        let Some(record) = record.filter(|_| !self.presence.is_served()) else { return Ok(false) };
+        let is_approved = matches!(record.state, State::Approved { .. });
+        if (is_approved || matches!(record.state, State::Waiting)) && !self.is_stale(&record) {
+            self.runner(&record).map_err(|why| {
+                format!(
+                    "No server is running, and the call cannot run here: {why}\nNothing was \
+                     changed. Start the server, or give this command the server's settings."
+                )
+            })?;
+        }
+        Ok(is_approved)
+    }
+
+    /// Waits for an approved call to end, and gives its result.
+    fn see_through(self: &Arc<Self>, handle: &str) -> Result<Reply, String> {
         let servers_until = Instant::now() + SERVERS_TURN;
         loop {
             let record = self.store.read(|tables| tables.by_id(handle));
             let record = record.map_err(|error| format!("{handle} is approved, but {error}"))?;
             let record = record.ok_or_else(|| format!("{handle} is approved, but is gone"))?;
-            let said = || printable(records::answer(&record).body.as_str());
             match &record.state {
                 State::Approved { from: 0 } => {
                     if !self.presence.is_served() || Instant::now() >= servers_until {
@@ -181,11 +213,8 @@ impl Engine {
                     self.refresh(std::slice::from_ref(&record))
                         .map_err(|e| format!("{handle} is approved, but {e}"))?;
                 }
-                State::Done(saved) if saved.is_error => {
-                    return Ok(format!("It was refused: {}", said()));
-                }
-                State::Done(_) => return Ok(format!("It ran: {}", said())),
-                _ => return Err(said()),
+                State::Done(saved) => return Ok(saved.into()),
+                _ => return Err(printable(records::answer(&record).body.as_str())),
             }
             std::thread::sleep(POLL);
         }
@@ -193,14 +222,9 @@ impl Engine {
 }
 
 fn objection(record: &Record, route: Option<&Call>, verdict: &Verdict) -> Option<String> {
-    let Record { id, tool, caller, approver, .. } = record;
+    let Record { id, tool, approver, .. } = record;
     let by = approver.as_deref().unwrap_or_default();
-    // An endpoint runs in the caller's name, but what it decides is the spec's own rule.
-    let is_own = route.is_some_and(|route| {
-        route.principal() == caller.name
-            && !caller.is_local()
-            && route.approval_handle() != Some(id)
-    });
+    let is_own = route.is_some_and(|route| is_own(record, route));
     match record.state {
         State::Waiting if is_own && matches!(verdict, Verdict::Approve) => {
             Some("No one may approve their own call.".to_owned())
@@ -212,6 +236,20 @@ fn objection(record: &Record, route: Option<&Call>, verdict: &Verdict) -> Option
         }
         _ => Some(format!("The call to {tool} ({id}) was already approved by {by}.")),
     }
+}
+
+/// Whether nobody but the call's own caller stands behind the route that would decide it.
+fn is_own(Record { id, caller, .. }: &Record, route: &Call) -> bool {
+    // An endpoint runs in the caller's name, but what it decides is the spec's own rule.
+    let is_its_endpoint = route.approval_handle() == Some(id);
+    // Without authentication, only an approval of the deciding call tells a person from the model.
+    let is_vouched_for = caller.is_local() && route.approved_by().is_some();
+    is_same_person(route.principal(), &caller.name) && !is_its_endpoint && !is_vouched_for
+}
+
+/// Letter case does not make another person.
+pub fn is_same_person(one: &str, other: &str) -> bool {
+    one.to_lowercase() == other.to_lowercase()
 }
 
 /// The reason, fit to stand inside a sentence.
@@ -231,6 +269,6 @@ impl Decisions for Engine {
         verdict: Verdict,
     ) -> handler::Result<String> {
         (self.record_verdict(Some(decider), handle.trim(), by, verdict))
-            .map_err(|why| Error::stop(handler::Reply::refusal(why)))
+            .map_err(|why| Error::stop(Reply::refusal(why)))
     }
 }

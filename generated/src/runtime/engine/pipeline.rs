@@ -14,7 +14,7 @@ use super::visit::Visit;
 use super::{Engine, Outcome, Request, result, wording};
 use crate::runtime::definition::{Approval, Tool};
 use crate::runtime::discovery;
-use crate::runtime::handler::{Call, Reply};
+use crate::runtime::handler::{Call, Caller, Reply};
 
 /// How often a repeated call looks whether the first has ended in another process.
 const POLL: Duration = Duration::from_millis(50);
@@ -30,6 +30,11 @@ impl Engine {
             (Outcome::Reply(reply), Some(output)) => Outcome::Reply(output.deliver(reply)),
             (outcome, _) => outcome,
         }
+    }
+
+    /// For a call that its client cancelled before it began.
+    pub fn record_cancelled(self: &Arc<Self>, caller: Arc<Caller>, tool: &str, arguments: Value) {
+        drop(Visit::new(self, "call", caller, tool, arguments));
     }
 
     async fn guard(self: &Arc<Self>, mut request: Request<'_>) -> Outcome {
@@ -161,7 +166,7 @@ impl Engine {
             ending => {
                 let outcome = ending.outcome();
                 let reply = exposed.present(ending.reply(), &self.settings.limits);
-                Outcome::Reply(visit.finish(outcome, reply))
+                Outcome::Reply(visit.finish_with_others(outcome, reply).await)
             }
         }
     }

@@ -4,7 +4,6 @@ use std::sync::PoisonError;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use super::visit::Visit;
 use super::{Engine, wording};
 use crate::runtime::audit::Entry;
 use crate::runtime::definition::Tool;
@@ -105,7 +104,7 @@ impl Engine {
             _ => return tables.remove(&record.id).map(|()| None),
         };
         let entry = Entry { event, id, decision, outcome: Some(outcome), ..entry_on(&record) };
-        self.audit.append(&entry.fields())?;
+        self.audit.append(entry.fields())?;
         self.end(&mut record, state);
         tables.put(&record)?;
         Ok(Some(record))
@@ -131,7 +130,7 @@ impl Engine {
 
     fn try_to_settle(&self, settlement: &mut Settlement) -> state::Result<()> {
         if let Some(fields) = &settlement.fields {
-            self.audit.append(fields)?;
+            self.audit.append(fields.clone())?;
             settlement.fields = None;
         }
         let Settlement { record, is_kept, call, .. } = settlement;
@@ -153,30 +152,6 @@ impl Engine {
         }
         self.settled.notify_waiters();
         Ok(())
-    }
-
-    /// The `approval_status` tool.
-    pub(super) fn approval_status(&self, mut visit: Visit, handle: &str) -> Reply {
-        let status = self.store.transact(|tables| {
-            let own = |it: &Record| it.parked.is_some() && it.caller.name == visit.caller.name;
-            let Some(mut record) = self.current(tables, tables.by_id(handle)?.filter(own))? else {
-                return Ok(None);
-            };
-            if let Some(exposed) = self.catalog.tool(&record.tool).filter(|_| record.has_ended()) {
-                deliver(tables, exposed.tool, &mut record)?;
-            }
-            Ok(Some(record))
-        });
-        match status {
-            Ok(Some(record)) => {
-                visit.handle = Some(record.id.clone());
-                visit.finish("ok", answer(&record))
-            }
-            Ok(None) => {
-                visit.finish("refused", Reply::refusal("You have no call with that handle."))
-            }
-            Err(error) => visit.fail_in_store(&error),
-        }
     }
 }
 
@@ -223,7 +198,7 @@ pub fn repeat(tables: &dyn Tables, tool: &Tool, record: &mut Record) -> state::R
 
 /// Notes that the caller has heard how its parked call ended, and says whether that is news. For a
 /// tool that remembers no results, the next such call is then a new request.
-fn deliver(tables: &dyn Tables, tool: &Tool, record: &mut Record) -> state::Result<bool> {
+pub fn deliver(tables: &dyn Tables, tool: &Tool, record: &mut Record) -> state::Result<bool> {
     let Some(parked) = record.parked.as_mut().filter(|parked| !parked.delivered) else {
         return Ok(false);
     };

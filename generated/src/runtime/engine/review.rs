@@ -1,15 +1,14 @@
 //! Parked calls as approvers see them, and the decisions of approvers who have proved their names.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+use super::operator::is_same_person;
 use super::{Engine, forms, records};
 use crate::runtime::handler::Verdict;
 use crate::runtime::log::printable;
-use crate::runtime::settings::{Settings, units};
 use crate::runtime::state::{self, Record, State};
 
 /// How long an approval waits to report how the call ended. A chat button has about three seconds.
@@ -65,24 +64,24 @@ pub enum Undecided {
 }
 
 impl Reviewed {
-    /// Letter case does not make another person.
     pub fn was_made_by(&self, name: &str) -> bool {
-        self.caller.to_lowercase() == name.to_lowercase()
+        is_same_person(&self.caller, name)
     }
 }
 
 impl Engine {
     /// At most `count` waiting calls after the first `skip`, and as many decided ones.
     pub async fn overview(self: &Arc<Self>, skip: usize, count: usize) -> Result<Overview, String> {
-        let overview = self.blocking(move |engine| -> state::Result<_> {
-            let mut waiting = engine.store.read(|tables| tables.waiting())?;
-            waiting.retain(|record| record.expires > state::now());
-            let decided = engine.store.read(|tables| tables.decided(count))?;
-            let shown = |record| engine.shown(record);
-            Ok(Overview {
-                waiting_count: waiting.len(),
-                waiting: waiting.into_iter().skip(skip).take(count).filter_map(shown).collect(),
-                decided: decided.into_iter().filter_map(shown).collect(),
+        let overview = self.blocking(move |engine| {
+            let shown =
+                |records: Vec<Record>| records.into_iter().filter_map(|it| engine.shown(it));
+            engine.store.read(|tables| {
+                let waiting = shown(tables.waiting(skip, count)?);
+                Ok(Overview {
+                    waiting_count: tables.count_waiting()? as usize,
+                    waiting: waiting.filter(|call| call.standing == Standing::Waiting).collect(),
+                    decided: shown(tables.decided(count)?).collect(),
+                })
             })
         });
         overview.await.map_err(|error| error.to_string())
@@ -136,22 +135,6 @@ impl Engine {
         Ok(call)
     }
 
-    /// A signature that only the processes which share this state store can make.
-    pub fn sign(&self, parts: &[&str]) -> String {
-        self.digests.of(&["signature", &self.digests.of(parts)])
-    }
-
-    /// Says where this process serves the approvals page.
-    pub fn set_page_url(&self, url: String) {
-        self.page_url.get_or_init(|| url);
-    }
-
-    /// A process that serves no page, such as one on stdio, may know of another's.
-    pub(super) fn approval_url(&self, handle: &str) -> Option<String> {
-        let configured = || Some(PageUrl::configured(&self.settings).ok()??.to_string());
-        self.page_url.get().cloned().or_else(configured).map(|page| format!("{page}/{handle}"))
-    }
-
     fn shown(&self, record: Record) -> Option<Reviewed> {
         let parked = record.parked.as_ref()?;
         let said = || Some(printable(records::answer(&record).body.as_str()));
@@ -177,47 +160,5 @@ impl Engine {
             caller: record.caller.name,
             approver: record.approver,
         })
-    }
-}
-
-/// Where approvers reach the page, which a proxy may have put under a path of its own.
-#[derive(Clone)]
-pub struct PageUrl {
-    /// `SCHEME://HOST[:PORT]`
-    pub origin: String,
-    pub path: String,
-}
-
-impl PageUrl {
-    pub const PATH: &str = "/approvals";
-
-    pub fn configured(settings: &Settings) -> Result<Option<Self>, String> {
-        const KEY: &str = "cameleer.approvals-url";
-        let expected = || format!("{KEY}: expected a URL like https://shop.example.com/approvals");
-        settings.text(KEY)?.map(|url| Self::parse(&url).ok_or_else(expected)).transpose()
-    }
-
-    pub fn parse(url: &str) -> Option<Self> {
-        let url: http::Uri = units::unquoted(url).parse().ok()?;
-        let scheme = url.scheme_str().filter(|scheme| matches!(*scheme, "http" | "https"))?;
-        let host = url.authority()?.as_str().to_ascii_lowercase();
-        let host =
-            host.strip_suffix(if scheme == "http" { ":80" } else { ":443" }).unwrap_or(&host);
-        let prefix = url.path().trim_end_matches('/');
-        let prefix = prefix.strip_suffix(Self::PATH).unwrap_or(prefix);
-        // The path goes into links, redirects and a cookie as it is.
-        let is_plain =
-            prefix.bytes().all(|it| it.is_ascii_alphanumeric() || b"/-._~%".contains(&it))
-                && !prefix.starts_with("//");
-        (is_plain && !host.contains('@') && url.query().is_none()).then(|| Self {
-            origin: format!("{scheme}://{host}"),
-            path: format!("{prefix}{}", Self::PATH),
-        })
-    }
-}
-
-impl fmt::Display for PageUrl {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}{}", self.origin, self.path)
     }
 }

@@ -110,22 +110,26 @@ async fn run_once(
     let deadline = call.deadline().into();
     let running = without_panics((handler.run)(call, arguments));
     let result = tokio::time::timeout_at(deadline, running).await.unwrap_or(Err(Error::TimedOut));
-    let transaction = call.end();
-    let mut reply = match result {
-        Err(Error::Stop(reply)) => *reply,
-        result => result?,
+    let result = match result {
+        Err(Error::Stop(reply)) => Ok(*reply),
+        result => result,
     };
-    if let Some(output) = output {
-        reply = output.check(reply)?;
+    let result = match output {
+        Some(output) => result.and_then(|reply| output.check(reply)),
+        None => result,
+    };
+    let committing = call.end().filter(|_| result.as_ref().is_ok_and(|reply| !reply.is_error));
+    if call.is_unfounded(committing.as_deref()) {
+        return Err(Error::shared_conflict());
     }
-    if let Some(transaction) = transaction.filter(|_| !reply.is_error) {
+    if let Some(transaction) = committing {
         let committed = without_panics(transaction.commit()).await;
         if matches!(committed, Err(Error::Failed(_) | Error::Thrown(_))) {
             call.mark_irreversible();
         }
         committed?;
     }
-    Ok(reply)
+    result
 }
 
 /// Logs the cause under `id`, and gives what the client is told in its place.

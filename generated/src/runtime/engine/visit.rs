@@ -99,13 +99,20 @@ impl Visit {
 
     /// Makes it durable that this write is about to run.
     pub fn record_intent(&self) -> state::Result<()> {
-        self.engine.audit.append(&self.fields("intent", None, None))?;
+        self.engine.audit.append(self.fields("intent", None, None))?;
         self.engine.audit.sync().map(drop)
     }
 
     /// The reply, if its record could be written.
     pub fn finish(self, outcome: &str, reply: Reply) -> Reply {
         self.record(outcome, reply.body.as_str()).map_or_else(Reply::refusal, |()| reply)
+    }
+
+    /// As `finish`, for a read. Those that end together share the cost of writing their records.
+    pub async fn finish_with_others(mut self, outcome: &str, reply: Reply) -> Reply {
+        let fields = self.close(outcome, reply.body.as_str());
+        let written = self.engine.audit.append_with_others(fields).await;
+        written.map_or_else(|error| Reply::refusal(self.unavailable(&error)), |()| reply)
     }
 
     /// Ends a call that a guard has stopped. `why` quotes nothing that is not masked.
@@ -144,7 +151,7 @@ impl Visit {
     /// The error is what the client gets in place of `result`.
     pub fn record(mut self, outcome: &str, result: &str) -> Result<(), String> {
         let fields = self.close(outcome, result);
-        self.engine.audit.append(&fields).map_err(|error| self.unavailable(&error))
+        self.engine.audit.append(fields).map_err(|error| self.unavailable(&error))
     }
 
     /// Its last record, which the caller must append.
@@ -196,7 +203,7 @@ impl Drop for Visit {
             return;
         }
         let fields = self.close("cancelled", "");
-        if let Err(error) = self.engine.audit.append(&fields) {
+        if let Err(error) = self.engine.audit.append(fields) {
             log::error(format_args!("Call {} is missing from the audit log: {error}", self.id));
         }
     }

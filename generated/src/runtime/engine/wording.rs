@@ -3,17 +3,12 @@
 use std::fmt::Display;
 
 use super::catalog::{APPROVAL_STATUS, REPEAT_OF};
-use crate::runtime::state::Record;
+use crate::runtime::state::{Record, rfc3339};
 
 const NOTHING_CHANGED: &str = "It did not run, and nothing was changed.";
 
 pub const INVALID_STATE: &str = "The request state is not valid: it has expired, was used before \
                                  or belongs to another call. Make the call again without it.";
-
-pub fn time(milliseconds: i64) -> String {
-    let time = jiff::Timestamp::from_millisecond(milliseconds).unwrap_or(jiff::Timestamp::MAX);
-    format!("{time:.0}")
-}
 
 pub fn disabled(tool: &str) -> String {
     format!("An operator has disabled {tool}. {NOTHING_CHANGED}")
@@ -45,7 +40,7 @@ pub fn waiting(record: &Record, is_news: bool) -> String {
         "{opening} call to {tool} has not run: it is waiting for approval until {}, with the handle \
          {id}. To hear the outcome, give that handle to {APPROVAL_STATUS} or make the same call \
          again. Neither makes a second request.",
-        time(*expires)
+        rfc3339(*expires)
     )
 }
 

@@ -42,6 +42,9 @@ pub struct Call {
     expects_failures: bool,
     /// The route rolled back, and has begun no write since.
     is_undone: bool,
+    /// This run has seen other calls' work before it was committed.
+    has_joined: bool,
+    pub(crate) may_share: bool,
     last_progress: Mutex<Option<f64>>,
     pub(crate) progress: Option<ProgressSink>,
     pub(crate) writes: Option<&'static dyn System>,
@@ -79,6 +82,8 @@ impl Call {
             keys_given: 0,
             expects_failures: false,
             is_undone: false,
+            has_joined: false,
+            may_share: false,
             last_progress: Mutex::new(None),
             progress: None,
             writes: None,
@@ -178,7 +183,7 @@ impl Call {
     /// Approves a waiting call, which runs when this one has ended.
     pub async fn approve(&mut self, handle: &str, by: &str) -> Result<String> {
         let decided = self.decide(handle, by, Verdict::Approve)?;
-        self.approved.push(handle.to_owned());
+        self.approved.push(handle.trim().to_owned());
         Ok(decided)
     }
 
@@ -220,7 +225,7 @@ impl Call {
     /// Undoes its SQL so far. A later statement begins a new transaction.
     pub fn roll_back(&mut self) {
         self.transactions.clear();
-        self.is_undone = true;
+        (self.is_undone, self.may_share) = (true, false);
     }
 
     /// Whether it leaves nothing behind, though it may end well.
@@ -231,6 +236,17 @@ impl Call {
     /// For another run from the route's start.
     pub(crate) fn restart(&mut self) {
         (self.questions_asked, self.keys_given, self.is_undone) = (0, 0, false);
+        (self.has_joined, self.may_share) = (false, false);
+    }
+
+    /// Whether its transaction may share a commit with others, and so have to run again.
+    pub fn may_share(&self) -> bool {
+        self.may_share
+    }
+
+    /// Whether its result rests on work that is not committed, nor will be by `committing`.
+    pub(crate) fn is_unfounded(&self, committing: Option<&dyn Transaction>) -> bool {
+        self.has_joined && !committing.is_some_and(Transaction::has_joined)
     }
 
     /// Whether this call may change the database. All others are opened read-only.
@@ -260,6 +276,7 @@ impl Call {
         let index = known.unwrap_or(self.transactions.len());
         if known.is_none() {
             let begun = begin(self)?;
+            self.has_joined |= begun.has_joined();
             self.transactions.push((system, Box::new(begun)));
             self.is_undone &= !self.may_write(system);
         }

@@ -36,6 +36,11 @@ impl Error {
         Self::exception(class, message.into(), Value::Null, Value::Null)
     }
 
+    /// Its work was undone with that of the calls whose transaction it shared.
+    pub fn shared_conflict() -> Self {
+        Self::Conflict("The database is busy with other calls. Try again later.".to_owned())
+    }
+
     pub fn http_failure(message: impl Into<String>, status: i64, body: Value) -> Self {
         Self::exception("HttpOperationFailedException", message.into(), status.to_value(), body)
     }
@@ -94,7 +99,12 @@ impl Error {
 
 impl<E: std::error::Error> From<E> for Error {
     fn from(error: E) -> Self {
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |e| e.source());
-        Self::Failed(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+        Self::Failed(causes(&error))
     }
+}
+
+/// The error and all that led to it, on one line.
+pub fn causes(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -43,11 +43,13 @@ impl Reply {
 
     /// Maps and lists become JSON, and anything else text.
     pub fn of<T: Data + ?Sized>(body: &T) -> Self {
+        if body.is_collection() {
+            return Self::json(Json::of(body));
+        }
         match body.to_value() {
             Value::Null => Self::text(NO_RESULT),
             Value::Text(text) => Self::text(text),
             Value::Json(json) => Self::json(json),
-            value @ (Value::List(_) | Value::Map(_)) => Self::json(Json::of(&value)),
             scalar => Self::text(scalar.to_text()),
         }
     }

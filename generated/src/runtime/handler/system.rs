@@ -46,4 +46,9 @@ pub trait Transaction: Any + Send {
     /// Called only for the system that the call may write. `Error::Unavailable`, `Conflict` and
     /// `TimedOut` promise that nothing was committed; after any other it is unknown.
     fn commit(self: Box<Self>) -> BoxFuture<'static, Result<()>>;
+
+    /// Whether it sees other calls' work, which will be committed with its own.
+    fn has_joined(&self) -> bool {
+        false
+    }
 }

@@ -4,17 +4,16 @@
 
 use std::marker::PhantomData;
 
-use rmcp::model::{
-    ErrorData, JsonObject, JsonRpcError, ProtocolVersion, RequestId, RequestMetaObject,
-};
+use rmcp::model::{ErrorData, JsonObject, JsonRpcError, RequestId};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::json;
 
 use super::content;
+use super::meta::Meta;
 use super::service::{Sender, Service, ToolCall};
-use super::session::{self, Session};
+use super::session::Session;
 use crate::runtime::data::write_json_string;
 use crate::runtime::engine::Outcome;
 use crate::runtime::handler::{Body, Reply};
@@ -42,7 +41,7 @@ struct Params {
     #[serde(default)]
     arguments: JsonObject,
     #[serde(default, rename = "_meta")]
-    meta: RequestMetaObject,
+    meta: Meta,
 }
 
 impl Call {
@@ -54,24 +53,25 @@ impl Call {
             return None;
         };
         // Progress is sent before the result, which takes rmcp's streams.
-        if params.meta.contains_key("progressToken") && service.reports_progress(&params.name) {
+        if params.meta.wants_progress && service.reports_progress(&params.name) {
             return None;
         }
-        let version = params.meta.get("io.modelcontextprotocol/protocolVersion");
-        let has_forms = match version {
-            Some(version) if version == ProtocolVersion::V_2026_07_28.as_str() => {
-                session::has_forms(&params.meta.client_capabilities()?)
-            }
-            None if !params.meta.contains_key("io.modelcontextprotocol/clientCapabilities") => {
-                session?.legacy_has_forms()?
-            }
-            _ => return None,
+        let is_modern = params.meta.is_modern;
+        let has_forms = match (is_modern, params.meta.has_forms) {
+            (true, has_forms) => has_forms?,
+            (false, None) => session?.legacy_has_forms()?,
+            (false, Some(_)) => return None,
         };
-        Some(Self { id, is_modern: version.is_some(), has_forms, params })
+        Some(Self { id, is_modern, has_forms, params })
     }
 
     pub fn tool(&self) -> &str {
         &self.params.name
+    }
+
+    pub fn record_cancelled(self, service: &Service, from: &Sender) {
+        let Params { name, arguments, .. } = self.params;
+        service.engine.record_cancelled(from.caller.clone(), &name, arguments.into());
     }
 
     /// The response. `None` where a legacy client must be shown a form, which takes rmcp: pass it
@@ -87,7 +87,8 @@ impl Call {
             from,
             name: &name,
             arguments,
-            meta: &meta,
+            conversation: meta.conversation.as_str(),
+            traceparent: meta.traceparent.as_str(),
             has_forms,
             resumed: None,
             progress: None,

@@ -17,7 +17,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::service::{Sender, Service, ToolCall};
 use super::session::{self, Session};
-use super::{catalog, content, progress};
+use super::{catalog, content, meta, progress};
 use crate::runtime::definition::{self, Guards};
 use crate::runtime::engine::{Outcome, Refusal, Resumed};
 use crate::runtime::handler::{ProgressSink, Question};
@@ -75,13 +75,15 @@ impl Handler {
     ) -> Result<CallToolResponse> {
         let has_forms = context.client_capabilities().as_ref().is_some_and(session::has_forms);
         let from = self.sender(context)?;
+        let text = |key: &str| context.meta.get(key).and_then(serde_json::Value::as_str);
         let call = |resumed| {
             let arguments = params.arguments.clone().unwrap_or_default();
             self.service.call(ToolCall {
                 from,
                 name: &params.name,
                 arguments,
-                meta: &context.meta,
+                conversation: text(meta::CONVERSATION),
+                traceparent: text(meta::TRACEPARENT),
                 has_forms,
                 resumed,
                 progress: progress.clone(),
@@ -145,8 +147,16 @@ fn is_modern(context: &Context) -> bool {
 
 /// Drops the work when the client cancels. The engine sees a write through all the same.
 async fn unless_cancelled<T>(context: &Context, work: impl Future<Output = T>) -> Result<T> {
-    let output = context.ct.run_until_cancelled(work).await;
-    output.ok_or_else(|| ErrorData::internal_error("The request was cancelled.", None))
+    tokio::select! {
+        // The work comes first, since only a call that has begun records its own cancellation.
+        biased;
+        output = work => Ok(output),
+        () = context.ct.cancelled() => Err(cancelled()),
+    }
+}
+
+fn cancelled() -> ErrorData {
+    ErrorData::internal_error("The request was cancelled.", None)
 }
 
 impl ServerHandler for Handler {
@@ -203,6 +213,12 @@ impl ServerHandler for Handler {
         params: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse> {
+        if context.ct.is_cancelled() {
+            let (caller, arguments) = (self.sender(&context)?.caller.clone(), params.arguments);
+            let arguments = arguments.unwrap_or_default().into();
+            self.service.engine.record_cancelled(caller, &params.name, arguments);
+            return Err(cancelled());
+        }
         let calling = progress::relay(&context, |sink| self.converse(params, &context, sink));
         unless_cancelled(&context, calling).await?
     }

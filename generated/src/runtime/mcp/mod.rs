@@ -1,13 +1,15 @@
 //! The Model Context Protocol, over stdio and Streamable HTTP.
 //!
 //! rmcp speaks the protocol, through `handler`. A plain `tools/call` would spend longer in rmcp's
-//! service loop than in its query, so `direct` answers those, exactly as rmcp would.
+//! service loop than in its query, so `direct` answers those as rmcp would. Only it can put a
+//! number that no float holds into structured content.
 
 mod catalog;
 mod content;
 mod direct;
 mod handler;
 pub mod http;
+mod meta;
 mod metrics;
 mod progress;
 mod service;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rmcp::model::{Implementation, JsonObject, MetaObject, RequestMetaObject, ServerConfig, Tool};
+use rmcp::model::{Implementation, JsonObject, MetaObject, ServerConfig, Tool};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -35,7 +35,9 @@ pub(super) struct ToolCall<'a> {
     pub from: &'a Sender,
     pub name: &'a str,
     pub arguments: JsonObject,
-    pub meta: &'a RequestMetaObject,
+    /// These two are from `_meta`.
+    pub conversation: Option<&'a str>,
+    pub traceparent: Option<&'a str>,
     pub has_forms: bool,
     pub resumed: Option<Resumed>,
     pub progress: Option<ProgressSink>,
@@ -81,14 +83,12 @@ impl Service {
     }
 
     pub(super) async fn call(&self, call: ToolCall<'_>) -> Outcome {
-        let conversation = call.meta.get("io.cameleer/conversationId");
-        let traceparent = call.meta.get("traceparent").and_then(serde_json::Value::as_str);
-        let traceparent = traceparent.or(call.from.traceparent.as_deref());
+        let traceparent = call.traceparent.or(call.from.traceparent.as_deref());
         let request = Request {
             caller: Arc::clone(&call.from.caller),
             tool: call.name,
             arguments: call.arguments,
-            conversation: conversation.and_then(serde_json::Value::as_str),
+            conversation: call.conversation,
             has_forms: call.has_forms,
             resumed: call.resumed,
             progress: call.progress,

@@ -30,6 +30,12 @@ pub struct Running {
     cancelled: oneshot::Receiver<()>,
 }
 
+impl Running {
+    pub fn is_cancelled(&self) -> bool {
+        !self.cancelled.is_empty()
+    }
+}
+
 impl Session {
     /// `None` unless this is a session of the legacy era.
     pub fn legacy_has_forms(&self) -> Option<bool> {
@@ -54,9 +60,10 @@ impl Session {
         let Running { id, mut cancelled } = running;
         let _forget = Forget(self, id);
         let output = tokio::select! {
+            // The work comes first, since only a call that has begun records its own cancellation.
             biased;
-            Ok(()) = &mut cancelled => return None,
             output = work => output,
+            Ok(()) = &mut cancelled => return None,
         };
         // A query blocks its thread, so the notice may have come unseen.
         cancelled.try_recv().is_err().then_some(output)

@@ -16,6 +16,12 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             continue;
         }
         at = group_end(text, start);
+        // Most numbers are short, and end where JSON goes on.
+        if matches!(text.as_bytes().get(at), Some(b'"' | b',' | b'}'))
+            && at - start < *DIGITS.start()
+        {
+            continue;
+        }
         // In a URL, the first digits may be the end of an escape such as `%22`.
         let after_escape = match text.as_bytes()[..start] {
             [.., b'%'] => start + 2,
@@ -31,6 +37,9 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 
 fn longest_card(text: &str, start: usize) -> Option<usize> {
     let bytes = text.as_bytes();
+    if !matches!(bytes[start], b'2'..=b'6' | b'8') {
+        return None;
+    }
     let is_fraction = matches!(bytes[..start], [.., b'0'..=b'9', b'.']);
     // Dots join only if nothing else does, or two decimal numbers would read as a card.
     let is_dotted = bytes.get(group_end(text, start)) == Some(&b'.');

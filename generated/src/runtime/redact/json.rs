@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Redactor, patterns};
-use crate::runtime::data::write_json_string;
+use crate::runtime::data::{string_end, write_json_string};
 
 pub fn redact<'a>(redactor: &Redactor, json: &'a str, depth: usize) -> Cow<'a, str> {
     let bytes = json.as_bytes();
@@ -55,17 +55,6 @@ fn decode(token: &str) -> Cow<'_, str> {
         return inner.into();
     }
     serde_json::from_str::<String>(token).map_or(inner.into(), Cow::Owned)
-}
-
-fn string_end(bytes: &[u8], start: usize) -> usize {
-    let mut at = start + 1;
-    while let Some(offset) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-        if bytes[at + offset] == b'"' {
-            return at + offset + 1;
-        }
-        at += offset + 2;
-    }
-    bytes.len()
 }
 
 fn number_end(bytes: &[u8], start: usize) -> usize {

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::runtime::settings::secrets::{NAME_ENDINGS, TOKEN_PREFIXES};
+
 macro_rules! regex {
     ($($part:expr),+ $(,)?) => {{
         static REGEX: LazyLock<Regex> =
@@ -12,25 +14,6 @@ macro_rules! regex {
         &*REGEX
     }};
 }
-
-/// The endings of names whose values are secret, in lower case and without separators.
-const SECRET_NAMES: [&str; 15] = [
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "secretkey",
-    "apikey",
-    "accesskey",
-    "privatekey",
-    "token",
-    "authorization",
-    "credential",
-    "credentials",
-    "cookie",
-    "cvc",
-    "cvv",
-];
 
 /// Tokens that only say where a list goes on.
 const CURSOR_NAMES: [&str; 5] =
@@ -95,24 +78,44 @@ pub fn ipv4_addresses(text: &str) -> Vec<Range<usize>> {
 
 /// Keys and tokens of well-known shapes, passwords in URLs, and values after a secret's name.
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
+    [shaped_secrets(text), introduced_secrets(text)].concat()
+}
+
+// Both look for a part of every match first, so that a start's log lines need no pattern compiled.
+
+fn shaped_secrets(text: &str) -> Vec<Range<usize>> {
+    let mut words = text.as_bytes().split(|b| !b.is_ascii_alphanumeric() && !b"_-".contains(b));
+    if words.all(|word| word.len() < "-----BEGIN".len()) {
+        return Vec::new();
+    }
     let shaped = regex!(
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|$)",
         r"|(?-u:\b(?:eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|A[KS]IA[0-9A-Z]{16}",
-        r"|(?:[sr]k_live_|[sr]k_test_|whsec_|sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza)",
+        &format!("|(?:{})", TOKEN_PREFIXES.replace(' ', "|")),
         r"[\w-]{16,}))",
     );
+    matches(shaped, text).collect()
+}
+
+fn introduced_secrets(text: &str) -> Vec<Range<usize>> {
+    let last_words =
+        NAME_ENDINGS.iter().map(|name| if name.ends_with("key") { "key" } else { name });
+    let lower = text.to_ascii_lowercase();
+    if !last_words.chain(["@", "bearer"]).any(|sign| lower.contains(sign)) {
+        return Vec::new();
+    }
     let introduced = regex!(
         r"://[^ \t\r\n:/@]*:([^ \t\r\n/]+)@",
         r"|(?i-u:\bbearer +([\w.~+/=-]{16,}))",
-        r"|(?i-u:(?:passw(?:or)?d|passphrase|secret|token|(?:api|access|secret|private)[_-]?key",
-        r#"|authorization)["']? *[=:] *(?:(?:bearer|basic) +)?)"#,
+        &format!("|(?i-u:(?:{})", NAME_ENDINGS.join("|").replace("key", "[_-]?key")),
+        r#"["']? *[=:] *(?:(?:bearer|basic) +)?)"#,
         r#"(?:"([^"]*)"|'([^']*)'|([^ \t\r\n"'&;,]+))"#,
     );
     let values = introduced.captures_iter(text).filter_map(|found| {
         let value = found.iter().skip(1).flatten().next()?;
         (!value.as_str().starts_with("[REDACTED:")).then(|| value.range())
     });
-    matches(shaped, text).chain(values).collect()
+    values.collect()
 }
 
 /// Whether the value of a JSON field with this name is a secret.
@@ -120,7 +123,7 @@ pub fn names_a_secret(name: &str) -> bool {
     let letters = name.chars().filter(char::is_ascii_alphanumeric);
     let name: String = letters.map(|c| c.to_ascii_lowercase()).collect();
     let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    ends_with_any(&SECRET_NAMES) && !ends_with_any(&CURSOR_NAMES)
+    ends_with_any(NAME_ENDINGS) && !ends_with_any(&CURSOR_NAMES)
 }
 
 pub fn is_whole_word(text: &str, range: &Range<usize>) -> bool {

@@ -151,6 +151,7 @@ impl Key {
     pub fn check(&self, value: &str) -> Result<(), String> {
         let positive = |is_zero| if is_zero { Err("expected more than 0") } else { Ok(()) };
         match self.kind {
+            Kind::Secret if value.trim().is_empty() => return Err("it is empty".to_owned()),
             Kind::Text | Kind::Secret => {}
             Kind::NamedSecrets => _ = units::named(value)?,
             Kind::Boolean => _ = units::boolean(value)?,
@@ -222,6 +223,10 @@ pub(super) fn kebab_case(name: &str) -> String {
 
 /// What a canonical key means. `None` is a key of the user's own, for placeholders.
 pub fn find(key: &str) -> Result<Option<&'static Key>, Fault> {
+    // Most are asked for by their very name, and many of them at every start.
+    if let Some(known) = KEYS.iter().find(|known| known.pattern == key) {
+        return Ok(Some(known));
+    }
     let found = find_spelled(key, str::to_owned)?;
     let lower = key.to_ascii_lowercase();
     if found.is_none() && (lower.starts_with("cameleer.") || lower.starts_with("camel.server.mcp"))

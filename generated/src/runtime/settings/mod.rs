@@ -36,7 +36,7 @@ pub struct Settings {
     sources: Sources,
 }
 
-/// `cameleer.limits.*`. Sizes are in bytes.
+/// Those of `cameleer.limits.*` that calls need. Sizes are in bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Limits {
     pub request_size: usize,
@@ -55,7 +55,7 @@ impl Settings {
         let layer = baked.defaults.iter().chain(baked.fixed).map(|(key, value)| {
             (
                 keys::canonical(key),
-                Given { value: (*value).to_owned(), place: "built in".to_owned() },
+                Given { value: (*value).to_owned(), place: "the generated settings".to_owned() },
             )
         });
         let sources = Sources { baked: layer.collect(), overrides };

@@ -4,11 +4,37 @@ use super::keys::{self, Key};
 use super::placeholder::{self, Piece};
 use super::units;
 
+/// How the names of secrets end, in lower case and without separators. Redaction reads this too.
+pub const NAME_ENDINGS: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "token",
+    "credential",
+    "credentials",
+    "authorization",
+    "cookie",
+    "cvc",
+    "cvv",
+    "apikey",
+    "accesskey",
+    "privatekey",
+    "secretkey",
+    "signingkey",
+    "subscriptionkey",
+    "licensekey",
+    "encryptionkey",
+    "authkey",
+    "appkey",
+];
+
+/// How well-known services begin the keys and tokens that they issue. Redaction reads this too.
+pub const TOKEN_PREFIXES: &str = "sk_live_ sk_test_ rk_live_ rk_test_ whsec_ sk- ghp_ gho_ ghu_ ghs_ \
+    ghr_ github_pat_ glpat- xoxa- xoxb- xoxp- xoxr- xoxs- AIza";
+
 /// Whether the key, variable, header or parameter of this name holds a password, key or token.
 pub fn is_secret(name: &str) -> bool {
-    const ENDINGS: &str = "password passwd passphrase secret token credential credentials \
-        authorization cookie apikey apikeys accesskey privatekey secretkey signingkey \
-        subscriptionkey licensekey encryptionkey authkey appkey";
     // Any other key is taken to unlock something.
     const PLAIN_KEYS: &str = "sort order group primary foreign unique partition shard routing \
         lookup cache idempotency public project issue object message translation";
@@ -21,7 +47,10 @@ pub fn is_secret(name: &str) -> bool {
     let ends_as_one = match words[..] {
         [.., kind, "key"] => !PLAIN_KEYS.split_whitespace().any(|plain| plain == kind),
         [.., "auth" | "pat" | "pwd" | "pass" | "sig"] => true,
-        _ => ENDINGS.split_whitespace().any(|ending| words.concat().ends_with(ending)),
+        _ => {
+            let joined = words.concat();
+            NAME_ENDINGS.iter().chain(&["apikeys"]).any(|ending| joined.ends_with(ending))
+        }
     };
     ends_as_one || known.is_some_and(Key::is_secret)
 }
@@ -33,10 +62,9 @@ pub fn holds_secret(name: &str, value: &str) -> bool {
 
 /// Whether baking this value, as it is written, would put a secret in the code.
 pub fn is_written_in(key: &str, value: &str) -> bool {
-    const PREFIXES: &str = "sk_live_ sk_test_ rk_live_ whsec_ ghp_ github_pat_ glpat- xoxb- xoxp-";
     let mut words = value.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
     let is_issued =
-        |word: &str| word.len() >= 16 && PREFIXES.split(' ').any(|p| word.starts_with(p));
+        |word: &str| word.len() >= 16 && TOKEN_PREFIXES.split(' ').any(|p| word.starts_with(p));
     let bearer = value.strip_prefix("Bearer ").filter(|token| !token.contains(' '));
     (holds_secret(key, value) && has_literal(value))
         || in_url(value).into_iter().chain(bearer).any(has_literal)
@@ -56,14 +84,30 @@ fn has_literal(value: &str) -> bool {
 
 /// The password in a URL, and the values of its parameters that are named like secrets.
 pub fn in_url(value: &str) -> Vec<&str> {
-    let Some((_, rest)) = value.split_once("://") else { return Vec::new() };
+    let Some((before, rest)) = value.split_once("://") else { return Vec::new() };
+    let credentials = credentials(before, rest);
+    let password = credentials.and_then(after_user);
+    let rest = &rest[credentials.map_or(0, str::len)..];
     let rest = rest.split(char::is_whitespace).next().unwrap_or_default();
-    let (address, query) = rest.split_once(['?', ';']).unwrap_or((rest, ""));
-    let authority = address.split('/').next().unwrap_or_default();
-    let password = authority.rsplit_once('@').and_then(|(user, _)| after_user(user));
+    let query = rest.split_once(['?', ';']).map_or("", |(_, query)| query);
     let parameters = query.split(['&', ';']).filter_map(|pair| pair.split_once('='));
     let named = parameters.filter(|(name, _)| *name == "key" || is_secret(name));
     password.into_iter().chain(named.map(|(_, value)| value)).filter(|s| !s.is_empty()).collect()
+}
+
+/// What stands before the `@`. In a database's URL a password needs no escapes, so there only the
+/// query, after the database's name, ends the search.
+fn credentials<'a>(before: &str, rest: &'a str) -> Option<&'a str> {
+    let before = before.to_ascii_lowercase();
+    let is_database = ["postgres", "postgresql", "mysql", "mariadb"]
+        .iter()
+        .any(|scheme| before.ends_with(scheme));
+    let end = if is_database {
+        rest.find('/').and_then(|path| Some(path + rest[path..].find('?')?))
+    } else {
+        rest.find(|c: char| c.is_whitespace() || matches!(c, '/' | '?' | ';'))
+    };
+    Some(rest[..end.unwrap_or(rest.len())].rsplit_once('@')?.0)
 }
 
 /// The user may be a placeholder, which has a colon of its own.

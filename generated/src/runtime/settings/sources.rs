@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::placeholder::{self, Found, Source};
-use super::{keys, properties};
+use super::{keys, properties, secrets};
+
+pub(super) const ENVIRONMENT: &str = "the environment";
 
 /// What is given at start.
 #[derive(Default)]
@@ -63,7 +65,7 @@ impl Sources {
         let in_environment = || {
             let name = keys::variable(key);
             let value = environment.get(&name).filter(|_| key.contains('.'))?;
-            Some((Found::Literal(value.clone()), name))
+            Some((Found::Literal(value.clone()), format!("{ENVIRONMENT} ({name})")))
         };
         in_layer(props)
             .or_else(in_environment)
@@ -81,7 +83,10 @@ impl Sources {
             let found = match source {
                 Source::Property => self.winner(&keys::canonical(name))?.0,
                 Source::Environment => {
-                    Found::Literal(self.overrides.environment.get(name)?.clone())
+                    // CI and containers pass a secret that they lack as an empty one.
+                    let value = self.overrides.environment.get(name)?;
+                    let is_lacking = value.trim().is_empty() && secrets::is_secret(name);
+                    (!is_lacking).then(|| Found::Literal(value.clone()))?
                 }
             };
             let (Found::Template(value) | Found::Literal(value)) = &found;

@@ -3,23 +3,27 @@
 use super::Baked;
 use super::keys::{self, Fault, Key, Phase};
 use super::placeholder::Found;
-use super::sources::Sources;
+use super::sources::{ENVIRONMENT, Sources};
 
 const FIXED: &str = "this was fixed when the server was generated; generate it again to change it";
 
-/// Each as `PLACE: KEY: CAUSE`.
 pub(super) fn faults(baked: &Baked, sources: &Sources, systems: &[&str]) -> Vec<String> {
     let overrides = &sources.overrides;
     let verifier = Verifier { baked, sources, systems };
     let written = overrides.file.iter().chain(&overrides.props).filter_map(|(key, given)| {
         let cause = verifier.fault(key, &given.value, keys::find(key), str::to_owned)?;
-        Some(format!("{}: {key}: {cause}", given.place))
+        Some(worded(&given.place, key, &cause))
     });
     let variables = overrides.environment.iter().filter_map(|(name, value)| {
         let cause = verifier.fault(name, value, keys::find_variable(name), variable)?;
-        Some(format!("{name}: {cause}"))
+        Some(worded(ENVIRONMENT, name, &cause))
     });
     written.chain(variables).collect()
+}
+
+/// No colon follows the key, or after one such as `ApiKey` the log would mask the next word.
+fn worded(place: &str, key: &str, cause: &str) -> String {
+    format!("{place}: {key} cannot be used: {cause}")
 }
 
 /// The environment sets only keys with a dot.
@@ -78,7 +82,7 @@ pub(super) fn value(
     let Some((found, place)) = sources.winner(key) else {
         return Ok(known.and_then(|known| known.default).map(str::to_owned));
     };
-    let fault = |cause: String| format!("{place}: {key}: {cause}");
+    let fault = |cause: String| worded(&place, key, &cause);
     let value = match found {
         Found::Literal(value) => value,
         Found::Template(text) => sources.resolve(&text, seen).map_err(|e| fault(e.message))?,

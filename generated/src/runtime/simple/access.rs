@@ -1,7 +1,5 @@
 //! Parts of lists and maps.
 
-use std::borrow::Cow;
-
 use super::{any, mismatch};
 use crate::runtime::data::{Data, Value};
 use crate::runtime::handler::{Error, Result};
@@ -19,7 +17,7 @@ pub fn count<T>(list: &[T]) -> i64 {
 }
 
 pub fn size(value: any!()) -> i64 {
-    match &*opened(value) {
+    match opened(&value.as_value()) {
         Value::Null => 0,
         Value::List(items) => count(items),
         Value::Map(entries) => count(entries),
@@ -30,7 +28,7 @@ pub fn size(value: any!()) -> i64 {
 /// `value[key]`. A key that a map lacks gives null.
 pub fn get(value: any!(), key: any!()) -> Result<Value> {
     let key = key.to_text();
-    match &*opened(value) {
+    match opened(&value.as_value()) {
         Value::Null => Ok(Value::Null),
         Value::Map(entries) => Ok(entry(entries, &key).cloned().unwrap_or_default()),
         Value::List(items) => {
@@ -52,12 +50,13 @@ pub fn get(value: any!(), key: any!()) -> Result<Value> {
 
 /// `value.name`. A key that a map lacks is an error.
 pub fn property(value: any!(), name: &str) -> Result<Value> {
-    let value = opened(value);
-    let found = if let Value::Map(entries) = &*value { entry(entries, name) } else { None };
-    match (found, &*value) {
+    let value = value.as_value();
+    let value = opened(&value);
+    let found = if let Value::Map(entries) = value { entry(entries, name) } else { None };
+    match (found, value) {
         (Some(found), _) => Ok(found.clone()),
         (None, Value::Null) => Ok(Value::Null),
-        (None, Value::Map(_) | Value::List(_)) if name == "size" => Ok(size(&*value).to_value()),
+        (None, Value::Map(_) | Value::List(_)) if name == "size" => Ok(size(value).to_value()),
         (None, Value::Map(_)) => Err(Error::failed(format!("the map has no key `{name}`"))),
         (None, other) => Err(mismatch("a map", other)),
     }
@@ -70,10 +69,9 @@ pub fn required(value: any!()) -> Result<Value> {
 }
 
 /// JSON text, such as an API's reply, is read as what it stands for.
-fn opened(value: any!()) -> Cow<'_, Value> {
-    let value = value.as_value();
-    let parsed = if let Value::Json(json) = &*value { super::parse_json(json).ok() } else { None };
-    parsed.map_or(value, Cow::Owned)
+fn opened(value: &Value) -> &Value {
+    let Value::Json(json) = value else { return value };
+    json.parsed(|text| super::parse_json(text).ok()).unwrap_or(value)
 }
 
 fn entry<'a>(entries: &'a [(String, Value)], key: &str) -> Option<&'a Value> {
@@ -82,7 +80,7 @@ fn entry<'a>(entries: &'a [(String, Value)], key: &str) -> Option<&'a Value> {
 
 /// What `split` runs over: a list's elements, a map's entries, or text that commas separate.
 pub fn elements(value: any!()) -> Vec<Value> {
-    match opened(value).into_owned() {
+    match opened(&value.as_value()).clone() {
         Value::Map(entries) => {
             let entry = |(key, value)| {
                 Value::Map(vec![("key".to_owned(), Value::Text(key)), ("value".to_owned(), value)])

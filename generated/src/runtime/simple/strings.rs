@@ -7,7 +7,7 @@ use super::{any, text_of, to_int};
 use crate::runtime::data::Value;
 use crate::runtime::handler::{Error, Reply, Result};
 
-const NOT_UNRESERVED: &AsciiSet =
+pub const NOT_UNRESERVED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const MAX_PAD: u64 = 1 << 20;
 

@@ -2,6 +2,7 @@
 
 mod connection;
 mod fault;
+mod group;
 mod location;
 mod migrate;
 mod pool;
@@ -77,7 +78,8 @@ impl Database {
         fetch: fn(Cursor<'_>) -> Result<T, Fault>,
     ) -> Result<T> {
         let begin = |call: &Call| {
-            Session::begin(call.backend(self)?, call.may_write(self), call.deadline())
+            let (writes, shares) = (call.may_write(self), call.may_share());
+            Session::begin(call.backend(self)?, writes, shares, call.deadline())
         };
         call.transaction(self, begin)?.run(sql, parameters, fetch)
     }

@@ -45,16 +45,34 @@ impl<T> Pool<T> {
         place
     }
 
-    pub fn give_back(&self, mut place: Option<T>) {
+    pub fn give_back(&self, place: Option<T>) {
         let mut state = self.state();
-        while let Some(waiter) = state.waiting.pop_front() {
-            let Err(SendError(unwanted)) = waiter.send(place) else { return };
-            place = unwanted;
+        if let Err(place) = state.hand_on(place) {
+            state.free.push(place);
         }
-        state.free.push(place);
+    }
+
+    /// They may have given up since.
+    pub fn has_waiters(&self) -> bool {
+        !self.state().waiting.is_empty()
+    }
+
+    /// Gives the place to the next who waits, who is then sure to take it, or else back.
+    pub fn hand_on(&self, place: Option<T>) -> Result<(), Option<T>> {
+        self.state().hand_on(place)
     }
 
     fn state(&self) -> MutexGuard<'_, State<T>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<T> State<T> {
+    fn hand_on(&mut self, mut place: Option<T>) -> Result<(), Option<T>> {
+        while let Some(waiter) = self.waiting.pop_front() {
+            let Err(SendError(unwanted)) = waiter.send(place) else { return Ok(()) };
+            place = unwanted;
+        }
+        Err(place)
     }
 }

@@ -7,34 +7,52 @@ use tokio::task::block_in_place;
 
 use super::connection::Patience;
 use super::fault::Fault;
+use super::group::{self, Group, JOINER_BUDGET};
 use super::rows::Cursor;
 use super::source::{Pooled, Source};
 use crate::runtime::data::Data;
-use crate::runtime::handler::{BoxFuture, Result, Transaction};
+use crate::runtime::handler::{BoxFuture, Error, Result, Transaction};
 
-/// How long a read may hold a thread that other calls share. Most need a hundredth of it, and far
-/// less than moving to another thread would cost.
+/// How long a read may hold a thread that other calls share. Most take less than moving to
+/// another thread would.
 const INLINE_BUDGET: Duration = Duration::from_millis(1);
 
 pub struct Session {
     source: Arc<Source>,
-    /// `None` only while it is dropped.
+    /// `None` once it has been handed on.
     pooled: Option<Box<Pooled>>,
     writes: bool,
+    shares: bool,
+    has_joined: bool,
+    began: Instant,
     deadline: Instant,
 }
 
 impl Session {
-    pub fn begin(source: Arc<Source>, writes: bool, deadline: Instant) -> Result<Self> {
-        // A writer locks before it reads, so that what it checks still holds when it writes.
-        let sql = if writes { "begin immediate" } else { "begin" };
+    pub fn begin(
+        source: Arc<Source>,
+        writes: bool,
+        shares: bool,
+        deadline: Instant,
+    ) -> Result<Self> {
+        let name = source.name;
         let pooled = match source.pool(writes).take_ready() {
             Some(pooled) => pooled,
             None => block_in_place(|| source.acquire(writes, deadline))
-                .map_err(|fault| fault.into_error(source.name, sql))?,
+                .map_err(|fault| fault.into_error(name, "begin"))?,
         };
-        let session = Self { source, pooled: Some(pooled), writes, deadline };
-        session.control(sql).map_err(|fault| fault.into_error(session.source.name, sql))?;
+        let (has_joined, began) = (shares && pooled.group.is_some(), Instant::now());
+        let pooled = Some(pooled);
+        let mut session = Self { source, pooled, writes, shares, has_joined, began, deadline };
+        let sql = if has_joined {
+            session.deadline = deadline.min(began + JOINER_BUDGET);
+            "savepoint joined"
+        } else {
+            session.end_group();
+            // A writer locks before it reads, so that what it checks still holds when it writes.
+            if writes { "begin immediate" } else { "begin" }
+        };
+        session.control(sql).map_err(|fault| fault.into_error(name, sql))?;
         Ok(session)
     }
 
@@ -44,7 +62,7 @@ impl Session {
         parameters: &[&dyn Data],
         fetch: fn(Cursor<'_>) -> Result<T, Fault>,
     ) -> Result<T> {
-        let Pooled { connection, slow } = self.pooled.as_deref_mut().expect("it is in use");
+        let Pooled { connection, slow, .. } = self.pooled.as_deref_mut().expect("it is in use");
         let attempt = |run_until, wait_until| {
             // After some errors SQLite rolls back, and would commit each later statement at once.
             if connection.is_autocommit() {
@@ -88,20 +106,79 @@ impl Session {
             .apply(|| connection.prepare_cached(sql)?.raw_execute())?;
         Ok(())
     }
+
+    fn commit_now(&self) -> Result<()> {
+        let ended = if self.is_open() { self.control("commit") } else { Err(Fault::RolledBack) };
+        ended.map_err(|fault| fault.into_commit_error(self.source.name))
+    }
+
+    /// Commits for the calls that wait, if there are any.
+    fn end_group(&mut self) {
+        if let Some(group) = self.pooled.as_mut().and_then(|pooled| pooled.group.take()) {
+            let committed = self.commit_now();
+            // If this fails, so does the next `begin`, and the connection is closed.
+            self.roll_back();
+            group.end(committed);
+        }
+    }
+
+    /// Says whether no transaction is left.
+    fn roll_back(&self) -> bool {
+        !self.is_open() || self.control("rollback").is_ok()
+    }
+
+    fn may_lead(&self) -> bool {
+        let allows_it = |pooled: &Pooled| group::may_form(&pooled.connection);
+        self.shares
+            && self.source.pool(true).has_waiters()
+            && self.pooled.as_deref().is_some_and(allows_it)
+    }
+
+    fn commit_with_others(&mut self) -> Result<()> {
+        if self.has_joined && self.control("release joined").is_err() {
+            return Err(Error::shared_conflict());
+        }
+        let is_open = self.is_open();
+        let mut pooled = self.pooled.take().expect("it is in use");
+        let group = pooled.group.get_or_insert_with(|| Group::new(self.began));
+        let (outcome, has_room) = (group.outcome(), is_open && group.has_room());
+        self.pooled = if has_room {
+            self.source.pool(true).hand_on(Some(pooled)).err().flatten()
+        } else {
+            Some(pooled)
+        };
+        if let Some(pooled) = self.pooled.as_mut().filter(|_| !self.has_joined) {
+            // It is alone after all, so a refused commit is its own fault.
+            pooled.group = None;
+            return self.commit_now();
+        }
+        self.end_group();
+        outcome()
+    }
 }
 
 impl Transaction for Session {
-    fn commit(self: Box<Self>) -> BoxFuture<'static, Result<()>> {
-        let ended = if self.is_open() { self.control("commit") } else { Err(Fault::RolledBack) };
-        let result = ended.map_err(|fault| fault.into_commit_error(self.source.name));
+    fn commit(mut self: Box<Self>) -> BoxFuture<'static, Result<()>> {
+        let is_shared = self.has_joined || self.may_lead();
+        let result = if is_shared { self.commit_with_others() } else { self.commit_now() };
         Box::pin(std::future::ready(result))
+    }
+
+    fn has_joined(&self) -> bool {
+        self.has_joined
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
+        let Some(pooled) = &self.pooled else { return };
+        if pooled.group.is_some() && self.control("rollback to joined").is_ok() {
+            self.end_group();
+        }
         // Closing a connection rolls it back too.
-        let is_clean = !self.is_open() || self.control("rollback").is_ok();
-        self.source.pool(self.writes).give_back(self.pooled.take().filter(|_| is_clean));
+        let is_clean = self.roll_back();
+        let mut pooled = self.pooled.take().filter(|_| is_clean);
+        pooled.iter_mut().for_each(|pooled| pooled.group = None);
+        self.source.pool(self.writes).give_back(pooled);
     }
 }

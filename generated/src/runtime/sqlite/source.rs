@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
+use tokio::task::block_in_place;
 
 use super::connection::{self, Access, Patience};
 use super::fault::{self, Fault};
+use super::group::Group;
 use super::location;
 use super::migrate::migrate;
 use super::pool::Pool;
@@ -36,6 +38,8 @@ pub struct Pooled {
     pub connection: Connection,
     /// The statements that were slow when it last ran them.
     pub slow: Vec<&'static str>,
+    /// Dropped after the connection, whose closing undoes the group's work.
+    pub group: Option<Group>,
 }
 
 impl Source {
@@ -85,7 +89,7 @@ impl Source {
         let connection = Patience { run_until: None, wait_until: Some(deadline) }
             .apply(|| connection::open(&self.path, access))
             .inspect_err(|_| pool.give_back(None))?;
-        Ok(Box::new(Pooled { connection, slow: Vec::new() }))
+        Ok(Box::new(Pooled { connection, slow: Vec::new(), group: None }))
     }
 
     fn prepare_statements(&self) -> Result<String, String> {
@@ -110,7 +114,7 @@ impl Backend for Source {
     }
 
     fn check(&self) -> BoxFuture<'_, Result<String, String>> {
-        Box::pin(async { patiently(|| self.prepare_statements()) })
+        Box::pin(async { block_in_place(|| patiently(|| self.prepare_statements())) })
     }
 }
 

@@ -81,7 +81,8 @@ pub trait Tables {
 
     fn remove(&self, id: &str) -> Result<()>;
 
-    fn waiting(&self) -> Result<Vec<Record>>;
+    /// The oldest, after the first `skip`. Those that have just expired may be among them.
+    fn waiting(&self, skip: usize, count: usize) -> Result<Vec<Record>>;
 
     /// Parked calls that no longer wait: those that have not ended, then the latest that have.
     fn decided(&self, count: usize) -> Result<Vec<Record>> {
@@ -97,8 +98,8 @@ pub trait Tables {
 
     fn count_waiting(&self) -> Result<u64>;
 
-    /// Records that have not ended and need attention by `now`.
-    fn due(&self, now: i64) -> Result<Vec<Record>>;
+    /// Those in a stage that need attention by `now`, longest due first, after the first `skip`.
+    fn due(&self, stage: &str, now: i64, skip: usize, count: usize) -> Result<Vec<Record>>;
 
     fn form(&self, token: &str) -> Result<Option<Form>>;
 

@@ -3,6 +3,7 @@
 
 mod driver;
 mod embedded;
+mod journal;
 mod place;
 mod record;
 mod saved;
@@ -12,8 +13,9 @@ mod token;
 
 pub use driver::{Driver, Error, PRUNED_AT_ONCE, Result, Tables, check_format};
 pub use embedded::Embedded;
+pub use journal::Journal;
 pub use place::{Connect, Place, Presence, Switchboard, Trail};
-pub use record::{Form, Parked, Record, State, later, now};
+pub use record::{Form, Parked, Record, State, later, now, rfc3339};
 pub use saved::SavedReply;
 pub use store::{AUDIT_HEAD, Store, stored_head};
 pub use switches::Switches;

@@ -1,8 +1,6 @@
 //! Where the state is kept: the state directory, or a database that replicas share. Every method
 //! here may block.
 
-use std::sync::Arc;
-
 use super::{Driver, Result};
 use crate::runtime::audit::{Chain, Head};
 
@@ -17,7 +15,7 @@ pub trait Place: Send + Sync {
     fn driver(&self) -> Result<Box<dyn Driver>>;
 
     /// `stored` is the head in the store, behind which the chain never goes back.
-    fn trail(&self, chain: Chain, stored: Head) -> Result<Arc<dyn Trail>>;
+    fn trail(&self, chain: Chain, stored: Head) -> Result<Box<dyn Trail>>;
 
     fn announce(&self) -> Result<Box<dyn Presence>>;
 
@@ -30,16 +28,17 @@ pub trait Place: Send + Sync {
     fn tail(&self, count: usize) -> std::result::Result<Vec<String>, String>;
 }
 
-/// The audit log, for appending.
+/// Where the `Journal` writes the audit log.
 pub trait Trail: Send + Sync {
-    /// Writes a record with these `Entry::fields`, which then survives this process.
-    fn append(&self, fields: &str) -> Result<()>;
+    /// Writes all of the records or none, each given as its `Entry::fields`.
+    fn append(&self, records: &[String]) -> Result<()>;
 
-    /// Makes all that this process has appended durable, and gives a head that is.
     fn sync(&self) -> Result<Head>;
 
-    /// The number of the newest record that this process has seen.
     fn length(&self) -> u64;
+
+    /// Whether appending may take long enough to hold up other calls.
+    fn is_remote(&self) -> bool;
 }
 
 /// Which processes are alive. Each holds a lock that is freed when it dies.

@@ -12,6 +12,11 @@ pub fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
 
+pub fn rfc3339(milliseconds: i64) -> String {
+    let time = jiff::Timestamp::from_millisecond(milliseconds).unwrap_or(jiff::Timestamp::MAX);
+    format!("{time:.0}")
+}
+
 pub fn later(by: Duration) -> i64 {
     now().saturating_add(by.as_millis().try_into().unwrap_or(i64::MAX))
 }

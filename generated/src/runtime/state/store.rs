@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use super::driver::{Driver, Error, Result, Tables};
-use super::{Place, Trail, unguessable};
+use super::{Journal, Place, unguessable};
 use crate::runtime::audit::{Chain, Head};
 
 pub const AUDIT_HEAD: &str = "audit-head";
@@ -16,7 +16,7 @@ const DIGEST_KEY: &str = "digest-key";
 const LARGEST_GROUP: usize = 64;
 
 pub struct Store {
-    audit: Arc<dyn Trail>,
+    audit: Arc<Journal>,
     reader: Mutex<Box<dyn Driver>>,
     writer: Mutex<Writer>,
     queued: AtomicUsize,
@@ -38,13 +38,13 @@ struct Group {
 impl Store {
     pub fn open(place: &dyn Place, chain: Chain) -> Result<Self> {
         let reader = place.driver()?;
-        let audit = place.trail(chain, stored_head(reader.as_ref())?)?;
+        let audit = Arc::new(Journal::new(place.trail(chain, stored_head(reader.as_ref())?)?));
         let writer =
             Mutex::new(Writer { driver: place.driver()?, group: None, found_locked: None });
         Ok(Self { audit, reader: Mutex::new(reader), writer, queued: AtomicUsize::new(0) })
     }
 
-    pub fn audit(&self) -> &Arc<dyn Trail> {
+    pub fn audit(&self) -> &Arc<Journal> {
         &self.audit
     }
 

@@ -1,7 +1,7 @@
 //! One client's connection, which it cannot hold for ever by being slow.
 
 use std::convert::Infallible;
-use std::io::{self, IoSlice, Read, Write};
+use std::io::{self, Read, Write};
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,6 +29,8 @@ pub async fn serve(stream: TcpStream, router: Arc<Router>, stopping: Cancellatio
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(router.client_timeout);
+    // To copy a reply behind its head costs less than a gathered write.
+    builder.writev(false);
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), respond));
     let is_stopping = stopping.run_until_cancelled(connection.as_mut()).await.is_none();
     if is_stopping && !is_listening.load(Ordering::Relaxed) {
@@ -66,27 +68,19 @@ impl AsyncRead for Impatient {
 }
 
 impl AsyncWrite for Impatient {
-    fn poll_write_vectored(
+    fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context,
-        slices: &[IoSlice],
+        bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
         let Self { stream, patience, stalled } = &mut *self;
-        let written = Pin::new(stream).poll_write_vectored(cx, slices);
+        let written = Pin::new(stream).poll_write(cx, bytes);
         if written.is_ready() {
             *stalled = None;
             return written;
         }
         let timer = stalled.get_or_insert_with(|| Box::pin(tokio::time::sleep(*patience)));
         timer.as_mut().poll(cx).map(|()| Err(io::ErrorKind::TimedOut.into()))
-    }
-
-    fn poll_write(self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
-    }
-
-    fn is_write_vectored(&self) -> bool {
-        true
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {

@@ -92,6 +92,9 @@ impl Connection {
         let this = Arc::clone(self);
         // A slow query blocks the task that it is on, so each call has its own.
         tokio::spawn(async move {
+            if running.is_cancelled() {
+                return call.record_cancelled(&this.service, &this.sender);
+            }
             let answering = call.answer(&this.service, &this.sender, Some(&this.session));
             match this.session.finish(running, answering).await {
                 Some(Some(response)) => this.send(response),

@@ -5,7 +5,6 @@ mod sqlite;
 mod switchboard;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use self::presence::FileLocks;
 use self::sqlite::Sqlite;
@@ -36,8 +35,8 @@ impl Place for Embedded {
         Ok(Box::new(Sqlite::open(&self.database())?))
     }
 
-    fn trail(&self, chain: Chain, stored: Head) -> Result<Arc<dyn Trail>> {
-        Ok(Arc::new(audit::Log::open(&self.folder, chain, self.audit_file_size, stored)?))
+    fn trail(&self, chain: Chain, stored: Head) -> Result<Box<dyn Trail>> {
+        Ok(Box::new(audit::Log::open(&self.folder, chain, self.audit_file_size, stored)?))
     }
 
     fn announce(&self) -> Result<Box<dyn Presence>> {
@@ -66,8 +65,8 @@ impl Place for Embedded {
 }
 
 impl Trail for audit::Log {
-    fn append(&self, fields: &str) -> Result<()> {
-        Ok(self.append(fields)?)
+    fn append(&self, records: &[String]) -> Result<()> {
+        Ok(self.append(records)?)
     }
 
     fn sync(&self) -> Result<Head> {
@@ -76,5 +75,9 @@ impl Trail for audit::Log {
 
     fn length(&self) -> u64 {
         self.length()
+    }
+
+    fn is_remote(&self) -> bool {
+        false
     }
 }

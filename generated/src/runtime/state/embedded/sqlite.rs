@@ -17,6 +17,7 @@ const SCHEMA: &str = "
         body text not null
     );
     create index if not exists records_due on records (stage, due);
+    create index if not exists records_waiting on records (stage) where stage = 'waiting';
     create table if not exists forms (token text primary key, due integer not null, body text not null);
     create index if not exists forms_due on forms (due);
     create table if not exists facts (name text primary key, value text not null);
@@ -133,13 +134,15 @@ impl Tables for Sqlite {
         self.execute("delete from records where id = ?1", [id]).map(drop)
     }
 
-    fn waiting(&self) -> Result<Vec<Record>> {
-        self.bodies("select body from records where stage = 'waiting' order by rowid", [])
+    fn waiting(&self, skip: usize, count: usize) -> Result<Vec<Record>> {
+        let sql =
+            "select body from records where stage = 'waiting' order by rowid limit ?1 offset ?2";
+        self.bodies(sql, [count, skip].map(integer))
     }
 
     fn latest(&self, stage: &str, count: usize) -> Result<Vec<Record>> {
         let sql = "select body from records where stage = ?1 order by due desc limit ?2";
-        self.bodies(sql, (stage, i64::try_from(count).unwrap_or(i64::MAX)))
+        self.bodies(sql, (stage, integer(count)))
     }
 
     fn count_waiting(&self) -> Result<u64> {
@@ -148,9 +151,10 @@ impl Tables for Sqlite {
         Ok(count.unsigned_abs())
     }
 
-    fn due(&self, now: i64) -> Result<Vec<Record>> {
-        let sql = "select body from records where stage in ('active', 'waiting') and due <= ?1";
-        self.bodies(sql, [now])
+    fn due(&self, stage: &str, now: i64, skip: usize, count: usize) -> Result<Vec<Record>> {
+        let sql = "select body from records where stage = ?1 and due <= ?2 \
+                   order by due limit ?3 offset ?4";
+        self.bodies(sql, (stage, now, integer(count), integer(skip)))
     }
 
     fn form(&self, token: &str) -> Result<Option<Form>> {
@@ -186,6 +190,10 @@ impl Tables for Sqlite {
         let sql = "insert into facts values (?1, ?2) on conflict (name) do update set value = ?2";
         self.execute(sql, [name, value]).map(drop)
     }
+}
+
+fn integer(count: usize) -> i64 {
+    count.try_into().unwrap_or(i64::MAX)
 }
 
 impl From<rusqlite::Error> for Error {

@@ -16,7 +16,6 @@ pub static PROMPT: Prompt = Prompt {
     ],
     description: None,
     tags: &[],
-    effects: Effects::NONE,
     redact: &[],
     handler: handler!(run),
 };

@@ -11,7 +11,6 @@ pub static RESOURCE: Resource = Resource {
     mime_type: "text/plain",
     description: None,
     tags: &[],
-    effects: Effects::NONE,
     redact: &[],
     handler: handler!(run),
 };

@@ -1,0 +1,53 @@
+//! Where the settings say that the state is kept, and reading its audit log without an engine.
+
+use std::path::Path;
+
+use crate::runtime::audit;
+use crate::runtime::definition::Server;
+use crate::runtime::settings::Settings;
+use crate::runtime::state::{Embedded, Place};
+
+/// Checks the whole audit log, and says how many records it has. It opens no data source.
+pub fn verify_audit(
+    server: &Server,
+    settings: &Settings,
+    state_dir: &Path,
+) -> Result<String, String> {
+    place(server, settings, state_dir)?.verify(&chain(settings)?)
+}
+
+/// The newest records, oldest first.
+pub fn tail_audit(
+    server: &Server,
+    settings: &Settings,
+    state_dir: &Path,
+    count: usize,
+) -> Result<Vec<String>, String> {
+    place(server, settings, state_dir)?.tail(count)
+}
+
+pub fn place(
+    server: &Server,
+    settings: &Settings,
+    state_dir: &Path,
+) -> Result<Box<dyn Place>, String> {
+    const KEY: &str = "cameleer.state.url";
+    match (
+        settings.text(KEY)?.filter(|url| !url.trim().eq_ignore_ascii_case("embedded")),
+        server.shared_state,
+    ) {
+        (Some(url), Some(connect)) => connect(&url).map_err(|cause| format!("{KEY} {cause}")),
+        (Some(_), None) => Err(format!(
+            "this server was generated without {KEY}; set it when generating too, for example to \
+             {{{{env:STATE_URL}}}}"
+        )),
+        (None, _) => {
+            let audit_file_size = settings.size("cameleer.audit.file-size")? as u64;
+            Ok(Box::new(Embedded { folder: state_dir.to_owned(), audit_file_size }))
+        }
+    }
+}
+
+pub fn chain(settings: &Settings) -> Result<audit::Chain, String> {
+    Ok(audit::Chain::new(settings.text("cameleer.audit.key")?.as_deref()))
+}

@@ -69,7 +69,7 @@ pub async fn first_release() -> Result<Row> {
 fn release(package: &Path) -> Result<(TempDir, f64)> {
     let target = TempDir::new_in(build::folder())?;
     let cargo = |arguments: &[&str]| {
-        let mut cargo = Command::new(env!("CARGO"));
+        let mut cargo = build::cargo();
         build::run(
             cargo.current_dir(package).env("CARGO_TARGET_DIR", target.path()).args(arguments),
         )

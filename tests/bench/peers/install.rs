@@ -23,7 +23,7 @@ pub fn toolbox() -> Result<PathBuf> {
 /// Cargo does nothing if it is there already.
 pub fn rmcp_openapi() -> Result<PathBuf> {
     let folder = build::folder().join(format!("rmcp-openapi-{RMCP_OPENAPI}"));
-    let mut cargo = Command::new(env!("CARGO"));
+    let mut cargo = build::cargo();
     cargo.args(["install", "--locked", &format!("rmcp-openapi-server@{RMCP_OPENAPI}"), "--root"]);
     build::run(cargo.arg(&folder).env_remove("CARGO_TARGET_DIR"))?;
     Ok(folder.join("bin/rmcp-openapi-server"))

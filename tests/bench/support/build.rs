@@ -24,6 +24,18 @@ pub fn run(command: &mut Command) -> Result<()> {
     if status.success() { Ok(()) } else { Err(format!("{command:?} ended with {status}").into()) }
 }
 
+/// Without what `cargo run` says of this package, which would make some build scripts run again.
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(name);
+        }
+    }
+    cargo
+}
+
 pub fn generator() -> Result<PathBuf> {
     release(workspace(), "cameleer-gen")
 }
@@ -38,7 +50,7 @@ pub fn server(name: &str, arguments: &[&str]) -> Result<PathBuf> {
 }
 
 fn release(package: &Path, binary: &str) -> Result<PathBuf> {
-    let mut cargo = Command::new(env!("CARGO"));
+    let mut cargo = cargo();
     cargo.current_dir(package).args(["build", "--release", "--bin", binary, "--target-dir"]);
     run(cargo.arg(target()))?;
     Ok(target().join("release").join(binary))
